@@ -1,0 +1,51 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+
+const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+export const rounded = (value) => Number(value.toFixed(2));
+
+/** Runs a program inside the lab's network. A failure ends the benchmark: a run that failed has no time. */
+async function measure(netns, argv) {
+  const started = performance.now();
+  const child = spawn('nsenter', [`--net=${netns}`, ...argv], { stdio: ['ignore', 'pipe', 'pipe'] });
+  let peakMegabytes = 0;
+  const sampler = setInterval(() => {
+    const kilobytes = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1];
+    if (kilobytes) peakMegabytes = (kilobytes * 1024) / 1e6;
+  }, 200);
+  const output = Promise.all([text(child.stdout), text(child.stderr)]);
+  const [code] = await once(child, 'exit');
+  const seconds = (performance.now() - started) / 1000;
+  clearInterval(sampler);
+  const [stdout, stderr] = await output;
+  if (code !== 0)
+    throw new Error(`${argv.join(' ')} ended with status ${code}:\n${stderr.slice(-2000)}\n${stdout.slice(-6000)}`);
+  return { seconds, peakMegabytes, stdout };
+}
+
+/** Gives `work` a fresh lab, and takes it down again. */
+export async function withLab(controlPlanes, workers, work) {
+  const dir = mkdtempSync(join(tmpdir(), 'keelson-bench-'));
+  const control = (...args) =>
+    JSON.parse(execFileSync(process.execPath, [CLI, 'lab', ...args, '--dir', dir, '--json'], { encoding: 'utf8' }));
+  try {
+    const lab = control('up', '--control-planes', `${controlPlanes}`, '--workers', `${workers}`);
+    // Both sides start with their files in memory, and with nothing that an earlier run left to be written.
+    execFileSync('sh', ['-c', 'cat "$0"/blobs/*/* >/dev/null; sync', lab.bundle]);
+    async function keelson(...args) {
+      const result = await measure(lab.netns, [process.execPath, CLI, ...args, '-f', lab.file, '--json']);
+      return { ...result, json: JSON.parse(result.stdout) };
+    }
+    return await work({ ...lab, dir, control, keelson, measure: (argv) => measure(lab.netns, argv) });
+  } finally {
+    control('down');
+    rmSync(dir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,25 @@
+// npm run bench -- [NAME...] [--runs N] [--json]
+import { parseArgs } from 'node:util';
+import { check } from './check.js';
+import { install } from './install.js';
+import { vip } from './vip.js';
+
+const BENCHMARKS = { install, check, vip };
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { json: { type: 'boolean' }, runs: { type: 'string', default: '3' } },
+});
+const names = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);
+if (names.some((name) => !Object.hasOwn(BENCHMARKS, name)) || !/^[1-9]\d*$/.test(values.runs)) {
+  console.error(`Usage: npm run bench -- [${Object.keys(BENCHMARKS).join(' | ')}] [--runs N] [--json]`);
+  process.exit(2);
+}
+
+const results = {};
+for (const name of names) {
+  console.error(`Measuring ${name}.`);
+  results[name] = await BENCHMARKS[name](Number(values.runs));
+}
+if (values.json) console.log(JSON.stringify(results, null, 2));
+else for (const name of names) console.table({ [name]: results[name] });

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+
+export const BUNDLE_FORMAT = 1;
+export const MANIFEST_FILE = 'manifest.json';
+
+export const ARCHITECTURES = ['amd64', 'arm64'] as const;
+export type Arch = (typeof ARCHITECTURES)[number];
+
+export const digestSchema = z.string().regex(/^sha256:[0-9a-f]{64}$/);
+const blob = { digest: digestSchema, size: z.int().nonnegative(), arch: z.enum(ARCHITECTURES) };
+const fileName = z.string().regex(/^[a-z0-9][a-z0-9.+_-]*$/i);
+
+/** One executable. `component` groups those that are released together, such as `cni-plugins`. */
+const program = z.object({ component: z.string(), name: fileName, version: z.string(), ...blob });
+
+/** `digest` and `size` are those of the image's OCI manifest; `version` is that of the program inside. */
+const image = z.object({ component: z.string(), name: z.string(), version: z.string(), ...blob });
+
+/** `os` is `ID-VERSION_ID` of os-release. `neededBy` names the helpers that this package is, or is a dependency of. */
+const osPackage = z.object({
+  name: fileName,
+  version: z.string(),
+  os: z.string(),
+  format: z.enum(['deb', 'rpm']),
+  neededBy: z.array(z.string()),
+  ...blob,
+});
+
+export const manifestSchema = z.object({
+  format: z.literal(BUNDLE_FORMAT),
+  programs: z.array(program),
+  images: z.array(image),
+  packages: z.array(osPackage),
+});
+
+export type Manifest = z.infer<typeof manifestSchema>;
+export type BundleProgram = z.infer<typeof program>;
+export type BundleImage = z.infer<typeof image>;
+export type BundlePackage = z.infer<typeof osPackage>;
+
+/** Where a digest's content lies, below the bundle's root. */
+export const blobPath = (digest: string): string => `blobs/${digest.replace(':', '/')}`;

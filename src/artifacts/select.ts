@@ -1,0 +1,34 @@
+import semver from 'semver';
+import type { Manifest } from './manifest.js';
+
+export interface Wanted {
+  component: string;
+  /** Of a program within its component. */
+  name?: string;
+  /** Without it, the newest in the bundle. */
+  version?: string;
+}
+
+const comparable = (version: string) => semver.coerce(version) ?? '0.0.0';
+
+export function select<Kind extends 'programs' | 'images'>(
+  manifest: Manifest,
+  kind: Kind,
+  wanted: Wanted,
+  arch?: string,
+): Manifest[Kind][number] | undefined {
+  const entries: Manifest[Kind][number][] = manifest[kind];
+  return entries
+    .filter((entry) => entry.component === wanted.component && entry.arch === (arch ?? entry.arch))
+    .filter(
+      (entry) => entry.name === (wanted.name ?? entry.name) && entry.version === (wanted.version ?? entry.version),
+    )
+    .sort((a, b) => semver.compare(comparable(b.version), comparable(a.version)))[0];
+}
+
+export const versionAtLeast = (version: string, least: string): boolean => semver.gte(comparable(version), least);
+
+/** Splits `registry/path/name:tag`. */
+export function imageParts(name: string): { repository: string; tag: string } {
+  return { repository: name.slice(0, name.lastIndexOf('/')), tag: name.slice(name.lastIndexOf(':') + 1) };
+}

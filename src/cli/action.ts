@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import { failure, type Outcome, report } from './output.js';
+
+export interface GlobalOptions {
+  file: string;
+  yes?: boolean;
+  json?: boolean;
+}
+
+/**
+ * Makes a commander action that reports its outcome, or its failure, exactly once.
+ * `empty` holds the fields that the `--json` document has even on failure.
+ */
+export function action<Options = object>(
+  handler: (options: GlobalOptions & Options, args: string[]) => Promise<Outcome>,
+  empty: object = {},
+) {
+  return async function (this: Command): Promise<void> {
+    const options = this.optsWithGlobals<GlobalOptions & Options>();
+    const outcome = await handler(options, this.args).catch(failure);
+    report({ ...outcome, data: { ...empty, ...outcome.data } }, options.json === true);
+  };
+}
+
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -1,0 +1,55 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { error, InputError } from '../findings.js';
+import { addApply } from './apply.js';
+import { addCheck } from './check.js';
+import { addImport } from './import.js';
+import { addInit } from './init.js';
+import { addKubeconfig } from './kubeconfig.js';
+import { addLab } from './lab.js';
+import { failure, report } from './output.js';
+import { addPlan } from './plan.js';
+import { addReset } from './reset.js';
+import { addStatus } from './status.js';
+import { addTunnel } from './tunnel.js';
+import { addValidate } from './validate.js';
+
+const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+
+const program = new Command('keelson')
+  .description('Builds and runs highly available Kubernetes clusters over SSH, from one file.')
+  .version(version)
+  .option('-f, --file <file>', 'the cluster file', 'cluster.yaml')
+  .option('--yes', 'do not ask before changing anything')
+  .option('--json', 'print exactly one JSON document on standard output')
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: () => {} })
+  .exitOverride();
+
+// Each command imports its work only when it runs, which keeps start-up short.
+const commands = [
+  addInit,
+  addImport,
+  addValidate,
+  addCheck,
+  addPlan,
+  addApply,
+  addStatus,
+  addKubeconfig,
+  addTunnel,
+  addReset,
+  addLab,
+];
+for (const add of commands) add(program);
+
+try {
+  await program.parseAsync();
+} catch (cause) {
+  if (!(cause instanceof CommanderError)) throw cause;
+  if (cause.exitCode !== 0) {
+    const message = cause.code === 'commander.help' ? 'No command was given.' : cause.message.replace(/^error: /, '');
+    const ownArguments = process.argv.slice(0, [...process.argv, '--'].indexOf('--'));
+    report(failure(new InputError(error('usage', message, 'See `keelson --help`.'))), ownArguments.includes('--json'));
+  }
+}

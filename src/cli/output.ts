@@ -1,0 +1,51 @@
+import { stripVTControlCharacters, styleText } from 'node:util';
+import { bySeverity, type Finding, findingsOf, hasError, InputError } from '../findings.js';
+
+export interface Outcome {
+  findings: Finding[];
+  /** Further fields of the `--json` document. */
+  data?: object;
+  /** What a person sees on standard output. */
+  text?: string;
+  /** Without it, the status is 1 if a finding is an error. */
+  exitCode?: number;
+}
+
+const COLOUR = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
+
+/** Text from files and hosts must not be able to steer the terminal. */
+export const plain = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
+
+export const indent = (text: string, prefix: string): string => text.trimEnd().replace(/^/gm, prefix);
+
+function renderFinding(finding: Finding): string {
+  const { severity, id, host, file, line, message, evidence, fix } = finding;
+  const label = process.stderr.isTTY ? styleText(COLOUR[severity], severity) : severity;
+  const place = [file && (line ? `${file}:${line}` : file), host].filter(Boolean).map((part) => `${part}: `);
+  const body = [
+    `${place.join('')}${message} [${id}]`,
+    evidence && indent(evidence, '  | '),
+    indent(`fix: ${fix}`, '  '),
+  ];
+  return `${label}: ${plain(body.filter(Boolean).join('\n'))}\n`;
+}
+
+export function printFindings(findings: readonly Finding[]): void {
+  for (const finding of findings) process.stderr.write(renderFinding(finding));
+}
+
+export function report(outcome: Outcome, json: boolean): void {
+  const findings = bySeverity(outcome.findings);
+  if (json) {
+    process.stdout.write(`${JSON.stringify({ ...outcome.data, findings }, null, 2)}\n`);
+  } else {
+    printFindings(findings);
+    if (outcome.text) process.stdout.write(`${plain(outcome.text).trimEnd()}\n`);
+  }
+  process.exitCode = outcome.exitCode ?? (hasError(findings) ? 1 : 0);
+}
+
+export const failure = (cause: unknown): Outcome => ({
+  findings: findingsOf(cause),
+  exitCode: cause instanceof InputError ? 2 : 1,
+});

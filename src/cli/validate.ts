@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { action } from './action.js';
+
+export function addValidate(program: Command): void {
+  program
+    .command('validate')
+    .description('check the cluster file; contacts nothing')
+    .action(
+      action(
+        async ({ file }) => {
+          const { validateCluster } = await import('../config/validate.js');
+          const { cluster, findings } = await validateCluster(file);
+          const { name, kubernetes, hosts } = cluster.spec;
+          const size = `${hosts.length} ${hosts.length === 1 ? 'host' : 'hosts'}`;
+          const text = `${file} is valid: cluster ${name}, Kubernetes ${kubernetes.version}, ${size}.`;
+          return { findings, data: { config: cluster.spec }, text };
+        },
+        { config: null },
+      ),
+    );
+}

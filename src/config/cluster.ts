@@ -1,0 +1,41 @@
+import { dirname, resolve } from 'node:path';
+import { type ClusterSpec, type HostSpec, ROLES, type Role } from './schema.js';
+
+/** A host with its implied roles and its inherited SSH settings. */
+export type Host = HostSpec;
+
+export interface Cluster {
+  /** Absolute path of the cluster file. */
+  file: string;
+  /** Paths in `spec` and `hosts` are relative to this. */
+  directory: string;
+  spec: ClusterSpec;
+  hosts: Host[];
+}
+
+type WithRoles = { roles: readonly Role[] };
+
+export const hasRole = (host: WithRoles, role: Role): boolean => host.roles.includes(role);
+export const isControlPlane = (host: WithRoles): boolean => hasRole(host, 'control-plane');
+export const isEtcd = (host: WithRoles): boolean => hasRole(host, 'etcd');
+export const isNode = (host: WithRoles): boolean => isControlPlane(host) || hasRole(host, 'worker');
+/** It holds the cluster's keys, and its loss counts against availability. */
+export const isServer = (host: WithRoles): boolean => isControlPlane(host) || isEtcd(host);
+export const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
+
+/** Two members survive no more failures than one, and fail twice as often. */
+function impliedEtcd(hosts: HostSpec[]): Set<HostSpec> {
+  if (hosts.some(isEtcd)) return new Set();
+  const controlPlanes = hosts.filter(isControlPlane).sort(byName);
+  return new Set(controlPlanes.length === 2 ? controlPlanes.slice(0, 1) : controlPlanes);
+}
+
+export function resolveCluster(spec: ClusterSpec, file: string): Cluster {
+  const etcd = impliedEtcd(spec.hosts);
+  const hosts = spec.hosts.map((host) => ({
+    ...host,
+    roles: ROLES.filter((role) => hasRole(host, role) || (role === 'etcd' && etcd.has(host))),
+    ssh: { ...spec.ssh, ...host.ssh },
+  }));
+  return { file: resolve(file), directory: dirname(resolve(file)), spec, hosts };
+}

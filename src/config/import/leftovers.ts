@@ -1,0 +1,48 @@
+import { info } from '../../findings.js';
+import { canonical } from './groups.js';
+import type { Reading } from './reading.js';
+import { isSecretName } from './secrecy.js';
+
+const NOTHING = 'Nothing needs doing.';
+
+/** Variables whose loss changes nothing, each pattern with the reason. */
+const NEEDLESS: [RegExp, string][] = [
+  [/^ansible_(python_interpreter|become_method|ssh_pipelining)$/, 'it only steers Ansible'],
+  [/^(etcd_member_name|NODE_NAME)$/, 'etcd members are named after their hosts'],
+  [/^(LB_ROLE|lb_keepalived_priority)$/, 'any healthy holder may have the floating address'],
+  [/^NEW_(NODE|MASTER)$/, 'Keelson sees for itself which hosts are new'],
+];
+
+const REASONS: [RegExp, reason: string, fix: string][] = [
+  [/^skip_verify_node$/, 'checks are waived one by one', 'List the ids to waive in checks.waive.'],
+  [/^no_proxy$/i, 'no proxy is set', 'If the hosts use one, set os.proxy.'],
+  [/^kube_version$/, 'kube_upgrade_version takes its place', 'Check kubernetes.version.'],
+  [/^(docker|cri_dockerd)_/i, 'Keelson runs no Docker', 'Put what containerd needs in containerd.config.'],
+  [/_(image|repo|repository|version|url)$/, 'software comes from the bundle', 'Set artifacts.bundle.'],
+  [
+    /calico|flannel|cilium|kube_ovn|ingress|traefik|dashboard|metrics_server|cert_manager|^acme_/i,
+    'this release installs no add-ons',
+    'Install the add-on after `keelson apply`.',
+  ],
+  [/^containerd_/, 'no setting matches it', 'Put what containerd needs in containerd.config.'],
+];
+
+/** One finding for each variable that nothing has accounted for. */
+export function reportLeftovers(reading: Reading): void {
+  const spellings = new Map([...reading.sought].map((name) => [canonical(name), name]));
+  for (const [name, variable] of reading.defined) {
+    if (reading.settled.has(name)) continue;
+    const needless = NEEDLESS.find(([pattern]) => pattern.test(name))?.[1];
+    const [, reason = 'this cluster file has no counterpart', fix] = REASONS.find(([each]) => each.test(name)) ?? [];
+    const meant = spellings.get(canonical(name));
+    if (meant && meant !== name) {
+      reading.drop(variable, `Ansible tells it apart from ${meant}`, `If it means ${meant}, write it so.`);
+    } else if (needless) {
+      reading.report(
+        info('variable-not-carried', `${name} was not carried over: ${needless}.`, NOTHING, variable.place),
+      );
+    } else if (isSecretName(name)) {
+      reading.drop(variable, 'it is a secret that Keelson has no use for', 'Keelson makes its own tokens and keys.');
+    } else reading.drop(variable, reason, fix);
+  }
+}

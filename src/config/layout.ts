@@ -1,0 +1,39 @@
+import { merge } from '../util/objects.js';
+import { byName, type Cluster, type Host, hasRole, isControlPlane, isEtcd, isNode } from './cluster.js';
+import type { ClusterSpec } from './schema.js';
+
+export const API_PORT = 6443;
+export const PROXY_PORT = 8443;
+/** On loopback, where keepalived asks the proxy whether it is alive. */
+export const PROXY_HEALTH_PORT = 8444;
+
+/** Where nodes reach the API. */
+export function endpointOf({ endpoint }: Pick<ClusterSpec, 'endpoint'>): { address: string; port: number } {
+  const port = endpoint.port ?? (endpoint.mode === 'external' ? API_PORT : PROXY_PORT);
+  return { address: endpoint.address ?? '127.0.0.1', port };
+}
+
+/** The hosts that may hold the floating address. */
+export function vipHolders({ spec, hosts }: Cluster): Host[] {
+  if (spec.endpoint.mode !== 'vip') return [];
+  const balancers = hosts.filter((host) => hasRole(host, 'load-balancer'));
+  return (balancers.length > 0 ? balancers : hosts.filter(isControlPlane)).toSorted(byName);
+}
+
+export const holdsVip = (cluster: Cluster, { name }: { name: string }): boolean =>
+  vipHolders(cluster).some((holder) => holder.name === name);
+
+/** Where the host's proxy listens, if it has one. Behind a balancer only control planes do, as it may not loop back to them. */
+export function proxyOf(cluster: Cluster, host: Host): { address: string; port: number } | undefined {
+  const { spec } = cluster;
+  if (spec.endpoint.mode === 'node-local') return isNode(host) ? endpointOf(spec) : undefined;
+  if (spec.endpoint.mode === 'external')
+    return isControlPlane(host) ? { address: '127.0.0.1', port: PROXY_PORT } : undefined;
+  return holdsVip(cluster, host) ? { address: '0.0.0.0', port: endpointOf(spec).port } : undefined;
+}
+
+/** It runs containerd and a kubelet. On a host with only etcd, that kubelet joins no cluster. */
+export const runsKubelet = (host: Pick<Host, 'roles'>): boolean => isNode(host) || isEtcd(host);
+
+export const kubeletOf = ({ kubelet }: ClusterSpec, host: Pick<Host, 'kubelet'>): ClusterSpec['kubelet'] =>
+  merge(kubelet, host.kubelet ?? {}) as ClusterSpec['kubelet'];

@@ -1,0 +1,120 @@
+import { error, type Finding, InputError } from '../findings.js';
+import { type Cluster, resolveCluster } from './cluster.js';
+import { draftOf } from './draft.js';
+import { hostProblems } from './host-rules.js';
+import { schemaProblems } from './issues.js';
+import { layoutProblems } from './layout-rules.js';
+import { count, LIMITS } from './limits.js';
+import { networkProblems } from './network-rules.js';
+import { quotedValueWarnings } from './quoted.js';
+import { readBounded, type Unreadable } from './read.js';
+import { resilienceWarnings } from './resilience.js';
+import { clusterSchema } from './schema.js';
+import { parseYaml } from './syntax.js';
+import { decodeText, normalizeText } from './text.js';
+import { tooComplex } from './tokens.js';
+import { readValues, valueAt } from './values.js';
+import { versionWarnings } from './version.js';
+
+export interface LoadedCluster {
+  cluster: Cluster;
+  /** Warnings only. Errors are thrown. */
+  findings: Finding[];
+}
+
+const NAME_THE_FILE = 'Name the cluster file with -f.';
+const TOO_LARGE = `${NAME_THE_FILE} It may hold at most ${LIMITS.bytes / 1e6} MB.`;
+
+const UNREADABLE: Record<Unreadable, [id: string, fix: string]> = {
+  missing: ['file-not-found', 'Name the cluster file with -f, or write one with `keelson init`.'],
+  directory: ['file-unreadable', 'Name the cluster file inside it with -f.'],
+  special: ['file-unreadable', 'Save the text in a file, and name that with -f.'],
+  'too-large': ['file-too-large', TOO_LARGE],
+  unreadable: ['file-unreadable', 'Check its owner and permissions.'],
+};
+
+/** In the order of the file, and each once, although an alias repeats what is wrong in its anchor. */
+function arrange(findings: Finding[], file: string): Finding[] {
+  // An odd character on such a line is probably part of the password.
+  const secretLines = new Set(findings.filter(({ id }) => id === 'literal-secret').map(({ line }) => line));
+  const sayable = findings.filter(({ id, line }) => id !== 'unexpected-character' || !secretLines.has(line));
+  const unique = new Map(sayable.map((finding) => [`${finding.line} ${finding.message}`, finding]));
+  const shown = [...unique.values()].sort((a, b) => (a.line ?? 0) - (b.line ?? 0)).slice(0, LIMITS.findings);
+  if (unique.size > shown.length) {
+    const message = `Only the first ${count(shown.length)} problems are listed.`;
+    shown.push(error('too-many-problems', message, 'Mend these, then validate again.'));
+  }
+  return shown.map((finding) => ({ ...finding, file }));
+}
+
+function applySchema(data: unknown) {
+  try {
+    return clusterSchema.safeParse(data);
+  } catch (cause) {
+    // Zod passes its issues as arguments, and overflows the stack at some hundred thousand.
+    throw cause instanceof RangeError ? tooComplex('has too many problems to list', 1) : cause;
+  }
+}
+
+function check(text: string, path: string): LoadedCluster {
+  if (Buffer.byteLength(text) > LIMITS.bytes) {
+    throw new InputError(error('file-too-large', 'The file is too large.', TOO_LARGE));
+  }
+  const { document, lineAt, findings: syntaxErrors } = parseYaml(normalizeText(text));
+  if (!document) throw new InputError(syntaxErrors);
+
+  const { data, lineOf, findings: valueErrors } = readValues(document, lineAt);
+  const hosts = valueAt(data, ['hosts']);
+  if (Array.isArray(hosts) && hosts.length > LIMITS.hosts) {
+    const fix = `Kubernetes supports at most ${count(LIMITS.hosts)} nodes. Split the hosts into several clusters.`;
+    const message = `The file lists ${count(hosts.length)} hosts.`;
+    throw new InputError(error('too-many-hosts', message, fix, { line: lineOf(['hosts']) }));
+  }
+
+  const parsed = applySchema(data);
+  const draft = draftOf(data);
+  const problems = [
+    ...schemaProblems(parsed.error?.issues ?? [], data),
+    ...hostProblems(draft),
+    ...networkProblems(draft),
+    ...layoutProblems(data, draft, parsed.data),
+  ];
+  const errors = [
+    ...syntaxErrors,
+    ...valueErrors,
+    ...problems.map(({ id, message, fix, path }) => error(id, message, fix, { line: lineOf(path) })),
+  ];
+  if (!parsed.success || errors.length > 0) throw new InputError(errors);
+
+  const cluster = resolveCluster(parsed.data, path);
+  const findings = [
+    ...versionWarnings(cluster.spec.kubernetes.version).map((f) => ({ ...f, line: lineOf(['kubernetes', 'version']) })),
+    ...quotedValueWarnings(cluster.spec, lineOf),
+    ...resilienceWarnings(cluster.hosts).map((f) => ({ ...f, line: lineOf(['hosts']) })),
+  ];
+  return { cluster, findings: arrange(findings, path) };
+}
+
+/** Checks the text of a cluster file. Throws an InputError with every problem; contacts nothing, reads no secret. */
+export function parseCluster(text: string, path: string): LoadedCluster {
+  try {
+    return check(text, path);
+  } catch (cause) {
+    throw cause instanceof InputError ? new InputError(arrange(cause.findings, path)) : cause;
+  }
+}
+
+/** Reads the cluster file at `path` and checks it as `parseCluster` does. */
+export async function loadCluster(path: string): Promise<LoadedCluster> {
+  const content = readBounded(path, LIMITS.bytes);
+  if ('problem' in content) {
+    const [id, fix] = UNREADABLE[content.problem];
+    throw new InputError(error(id, `The cluster file ${content.reason}.`, fix, { file: path }));
+  }
+  const text = decodeText(content.bytes);
+  if (text === undefined) {
+    const fix = `${NAME_THE_FILE} Save it as plain text, in UTF-8.`;
+    throw new InputError(error('file-not-text', 'The cluster file is binary, not text.', fix, { file: path }));
+  }
+  return parseCluster(text, path);
+}

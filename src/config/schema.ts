@@ -1,0 +1,152 @@
+import { z } from 'zod';
+import { DEFAULT_NETWORK, hostAddress, podRange, serviceRange } from './addresses.js';
+import { componentSections, hostKubelet } from './component-schema.js';
+import { LIMITS } from './limits.js';
+import { clusterName, nodeName, qualifiedKey, qualifiedValue, sshHost, sshUser } from './names.js';
+import { osSchema } from './os-schema.js';
+import { path, port, secret, text } from './schema-parts.js';
+import { domainName, matching, nameOrAddress, portRange } from './setting-rules.js';
+import { kubernetesVersion, OLDEST_MINOR, plainVersion } from './version.js';
+
+export const ROLES = ['control-plane', 'etcd', 'worker', 'load-balancer'] as const;
+export type Role = (typeof ROLES)[number];
+
+export function canonicalRole(role: unknown): unknown {
+  if (typeof role !== 'string') return role;
+  return role.toLowerCase() === 'master' ? 'control-plane' : role.toLowerCase();
+}
+
+export type SecretRef = z.infer<typeof secret>;
+
+const login = {
+  user: text(sshUser).optional().describe('Login name. Without it, OpenSSH chooses as it does for `ssh HOST`.'),
+  port: port.optional().describe('Port of sshd. Without it, OpenSSH chooses.'),
+  identityFile: path.optional().describe('Private key. Without it, the agent and the default keys are tried.'),
+  password: secret.optional().describe('SSH password.'),
+};
+
+const ssh = z.strictObject({
+  ...login,
+  sudoPassword: secret.optional().describe('Password for sudo, where a user other than root needs one.'),
+  configFile: path.optional().describe('An ssh_config file, read in place of `~/.ssh/config`.'),
+  jump: z
+    .strictObject({ host: text(sshHost).describe('Name or address of the jump host.'), ...login })
+    .optional()
+    .describe('A jump host. All hosts behind it share one connection to it.'),
+});
+
+const taint = z.strictObject({
+  key: text(qualifiedKey('taint')).describe('Key of the taint, in the form of a label key.'),
+  value: text(qualifiedValue('taint')).optional().describe('Value of the taint.'),
+  effect: z
+    .enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
+    .describe('What happens to pods that do not tolerate it.'),
+});
+export type Taint = z.infer<typeof taint>;
+
+const host = z.strictObject({
+  name: text(nodeName).describe('Name of the host and of its Node: a lower-case DNS name of at most 63 characters.'),
+  address: text(hostAddress).describe('IPv4 address inside the cluster. Every component uses it.'),
+  roles: z
+    .array(z.preprocess(canonicalRole, z.enum(ROLES)))
+    .min(1)
+    .describe(
+      'A control plane runs workloads only if it is a `worker` too. Where no host has `etcd`, the control planes ' +
+        'carry it; of two, only the first by name does. A `load-balancer` holds the address of `endpoint.mode: vip`. ' +
+        'A host that is neither a control plane nor a worker is not a Node.',
+    ),
+  labels: z
+    .record(text(qualifiedKey('label')), text(qualifiedValue('label')))
+    .default({})
+    .describe('Labels of the Node.'),
+  taints: z.array(taint).default([]).describe('Taints of the Node.'),
+  kubelet: hostKubelet,
+  ssh: ssh
+    .extend({
+      host: text(sshHost).optional().describe('Name or address for SSH, where that differs from `address`.'),
+      local: z.boolean().optional().describe('Keelson runs on this host, so commands run without SSH.'),
+    })
+    .prefault({})
+    .describe('Overrides the top-level `ssh`, key by key.'),
+});
+
+export const clusterSchema = z.strictObject({
+  apiVersion: z.literal('keelson/v1').describe('Version of this file format.'),
+  name: text(clusterName).describe('Name of the cluster: a lower-case DNS name of at most 63 characters.'),
+  kubernetes: z
+    .strictObject({
+      distribution: z.enum(['kubeadm']).default('kubeadm').describe('What builds the cluster.'),
+      version: text(kubernetesVersion, z.string().overwrite(plainVersion)).describe(
+        `A full version, 1.${OLDEST_MINOR}.0 or newer.`,
+      ),
+    })
+    .describe('The Kubernetes to install.'),
+  artifacts: z
+    .strictObject({
+      bundle: path
+        .optional()
+        .describe('Folder of the offline bundle that hosts are installed from. `plan` and `apply` need it.'),
+    })
+    .prefault({})
+    .describe('Where software comes from.'),
+  ssh: ssh.prefault({}).describe('How hosts are reached.'),
+  hosts: z.array(host).min(1).max(LIMITS.hosts).describe('The machines. At least one is a control plane.'),
+  endpoint: z
+    .strictObject({
+      mode: z
+        .enum(['node-local', 'vip', 'external'])
+        .default('node-local')
+        .describe('How nodes reach the API servers: by a proxy of their own, a floating address, or your balancer.'),
+      proxy: z.enum(['haproxy', 'nginx']).default('haproxy').describe('The proxy that Keelson runs.'),
+      address: text(nameOrAddress)
+        .optional()
+        .describe('For `vip`, a free IPv4 address. For `external`, the address or DNS name of the balancer.'),
+      port: port.optional().describe('Port of the endpoint: 6443 for `external`, else 8443.'),
+      routerId: z
+        .int()
+        .min(1)
+        .max(255)
+        .default(51)
+        .describe('For `vip`, a VRRP id that nothing else on the network has.'),
+    })
+    .prefault({})
+    .describe('The address of the API inside the cluster.'),
+  network: z
+    .strictObject({
+      pods: text(podRange)
+        .default(DEFAULT_NETWORK.pods)
+        .describe('Range for pods. It holds one share for each node, and at most 65,536 shares.'),
+      services: text(serviceRange).default(DEFAULT_NETWORK.services).describe('Range for Services, from /12 to /28.'),
+      nodePrefix: z
+        .int()
+        .min(16)
+        .max(28)
+        .default(DEFAULT_NETWORK.nodePrefix)
+        .describe("Prefix length of each node's share of `pods`."),
+      nodePorts: text(portRange).default('30000-32767').describe('Ports for NodePort Services.'),
+      domain: text(domainName).default('cluster.local').describe('DNS domain of Services.'),
+      cni: z
+        .enum(['bridge', 'none'])
+        .optional()
+        .describe(
+          '`bridge` routes pods over a flat network. With `none`, you install a CNI yourself. `plan` and `apply` need it.',
+        ),
+    })
+    .prefault({})
+    .describe('The networks of pods and Services. The ranges overlap neither each other nor a host.'),
+  ...componentSections,
+  os: osSchema.prefault({}).describe("Preparation of the hosts' operating system."),
+  checks: z
+    .strictObject({
+      waive: z
+        .array(text(matching(/^[a-z0-9-]+$/, "a finding's id", 'Give the id that `keelson check` prints in brackets.')))
+        .default([])
+        .describe('Ids of preflight findings that are to stop nothing.'),
+    })
+    .prefault({})
+    .describe('The checks of `check` and `apply`.'),
+});
+
+/** A cluster file with its defaults filled in. */
+export type ClusterSpec = z.infer<typeof clusterSchema>;
+export type HostSpec = ClusterSpec['hosts'][number];

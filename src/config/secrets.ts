@@ -1,0 +1,48 @@
+import { error, InputError } from '../findings.js';
+import { resolvePath } from './paths.js';
+import { readBounded } from './read.js';
+import type { SecretRef } from './schema.js';
+import { decodeUnicode } from './text.js';
+
+const MAX_BYTES = 1e6;
+
+const refuse = (id: string, message: string, fix: string) => new InputError(error(id, message, fix));
+
+function fromEnvironment(name: string): string {
+  const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+  if (value !== undefined) return value;
+  throw refuse(
+    'secret-missing',
+    `The environment variable ${name} is not set.`,
+    `Set it in the shell that runs Keelson: read -rs ${name}; export ${name}`,
+  );
+}
+
+function fromFile(path: string): string {
+  const content = readBounded(path, MAX_BYTES);
+  if ('problem' in content) {
+    throw refuse(
+      'secret-missing',
+      `The secret file ${path} ${content.reason}.`,
+      'Name a readable file that holds the secret. The path is relative to the cluster file.',
+    );
+  }
+  // Guessing a legacy encoding would only turn a right password into a wrong one.
+  const text = decodeUnicode(content.bytes);
+  if (text === undefined) throw refuse('secret-invalid', `The secret file ${path} is not text.`, 'Save it as UTF-8.');
+  return text;
+}
+
+/** The value behind a reference. Errors name the variable or the file, never what it holds. */
+export function readSecret(ref: SecretRef, directory: string): string {
+  const source = 'env' in ref ? `environment variable ${ref.env}` : `secret file ${resolvePath(directory, ref.file)}`;
+  const raw = 'env' in ref ? fromEnvironment(ref.env) : fromFile(resolvePath(directory, ref.file));
+  // A lone CR is what `$(cat FILE)` leaves of a CRLF.
+  const secret = raw.replace(/^\ufeff/, '').replace(/(\r?\n|\r)$/, '');
+  if (secret === '') throw refuse('secret-empty', `The ${source} is empty.`, 'Put the secret in it.');
+  // ssh and sudo read one line; the rest would reach the remote command as its input.
+  if (/[\r\n]/.test(secret)) {
+    throw refuse('secret-invalid', `The ${source} holds several lines.`, 'Keep only the secret in it, on one line.');
+  }
+  return secret;
+}

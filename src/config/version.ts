@@ -1,0 +1,33 @@
+import { type Finding, warning } from '../findings.js';
+import { flaw, type Rule, shown } from './problem.js';
+
+export const OLDEST_MINOR = 29;
+export const NEWEST_KNOWN_MINOR = 37;
+export const EXAMPLE_VERSION = '1.34.3';
+
+export const plainVersion = (text: string): string => text.replace(/^v(?=\d)/i, '');
+
+export const kubernetesVersion: Rule = (version) => {
+  const [, major, minor, patch] = /^(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})(?:\.(0|[1-9]\d{0,3}))?$/.exec(version) ?? [];
+  if (minor === undefined) {
+    const fix = `Write a release as three numbers, such as ${EXAMPLE_VERSION}.`;
+    return flaw('invalid-version', `is ${shown(version)}, which is not a Kubernetes release`, fix);
+  }
+  if (major !== '1' || Number(minor) < OLDEST_MINOR) {
+    const fix = `Use a 1.x release from 1.${OLDEST_MINOR}.0 on, such as ${EXAMPLE_VERSION}.`;
+    return flaw('unsupported-version', `is ${version}, which Keelson does not support`, fix);
+  }
+  if (patch !== undefined) return undefined;
+  return flaw('invalid-version', `is ${version}, which has no patch number`, `Add the patch, as in ${version}.0.`);
+};
+
+export function versionWarnings(version: string): Finding[] {
+  if (Number(version.split('.')[1]) <= NEWEST_KNOWN_MINOR) return [];
+  return [
+    warning(
+      'unknown-version',
+      `Kubernetes ${version} is newer than 1.${NEWEST_KNOWN_MINOR}, the newest that this release of Keelson knows.`,
+      'Check the number, and update Keelson or try this version on spare machines first.',
+    ),
+  ];
+}

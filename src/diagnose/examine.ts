@@ -1,0 +1,66 @@
+import type { Cluster } from '../config/cluster.js';
+import { endpointOf, kubeletOf, vipHolders } from '../config/layout.js';
+import { type Reader, readerOf } from '../facts/fact.js';
+import type { Seen } from '../facts/host.js';
+import { clock, preflightFacts } from '../facts/preflight.js';
+import { occupant } from '../facts/preflight-probes.js';
+import { type Finding, warning } from '../findings.js';
+import { comparisons } from './comparisons.js';
+import { type Examined, isNew, runChecks } from './examined.js';
+import { networkChecks } from './network.js';
+import { probe, type RemoteOf, unanswered } from './probe.js';
+import { choosePaths, reachabilityFindings } from './reachability.js';
+import { dataFolders, resourceChecks } from './resources.js';
+import { systemChecks } from './system.js';
+import { waived } from './waive.js';
+
+export function furtherFacts(cluster: Cluster, host: Seen) {
+  const { resolvConf } = kubeletOf(cluster.spec, host).config;
+  const folders = dataFolders(cluster, host).map(({ path }) => path);
+  return preflightFacts(folders, typeof resolvConf === 'string' ? resolvConf : undefined);
+}
+
+async function readHost(cluster: Cluster, host: Seen, read: Reader, callsVip: boolean): Promise<Examined> {
+  const more = await read(furtherFacts(cluster, host));
+  // Read alone, since the time that a script takes is the error of the measurement.
+  const sent = Date.now() / 1000;
+  const time = (await read({ clock })).clock;
+  const ahead = time === undefined ? undefined : { least: time - Date.now() / 1000, most: time - sent };
+  const vip = callsVip ? await read({ occupant: occupant(endpointOf(cluster.spec)) }) : undefined;
+  return { ...host, more, clock: ahead, vipOccupant: vip?.occupant };
+}
+
+/** A pure function of the file and the further facts. */
+export const judge = (cluster: Cluster, hosts: readonly Examined[]): Finding[] => [
+  ...runChecks([...systemChecks, ...resourceChecks, ...networkChecks], cluster, hosts),
+  ...comparisons.flatMap((compare) => compare(hosts, cluster)),
+];
+
+const unread = ({ name }: Seen): Finding =>
+  warning(
+    'check-incomplete',
+    `${name} stopped answering, so most checks were not made.`,
+    'Run `keelson check` again.',
+    { host: name },
+  );
+
+/** The checks that cost a read of their own. Hosts that are not `concerned` serve only for comparison. */
+export async function examine(
+  cluster: Cluster,
+  seen: readonly Seen[],
+  remote: RemoteOf,
+  concerned: (host: Seen) => boolean,
+): Promise<Finding[]> {
+  const vipCaller = seen.every(isNew) ? vipHolders(cluster)[0]?.name : undefined;
+  const results = await Promise.all(
+    seen.map((host) => readHost(cluster, host, readerOf(remote(host)), host.name === vipCaller).catch(unanswered)),
+  );
+  const hosts = results.flatMap((host) => host ?? []);
+  const { paths, leftOut } = choosePaths(cluster, hosts, concerned);
+  const names = new Set(seen.filter(concerned).map(({ name }) => name));
+  const found = [...seen.filter((_, index) => !results[index]).map(unread), ...judge(cluster, hosts)];
+  return waived(cluster, [
+    ...found.filter(({ host }) => host === undefined || names.has(host)),
+    ...reachabilityFindings(cluster, await probe(paths, remote), leftOut),
+  ]);
+}

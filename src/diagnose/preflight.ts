@@ -1,0 +1,75 @@
+import { ARCHITECTURES } from '../artifacts/manifest.js';
+import { versionAtLeast } from '../artifacts/select.js';
+import type { Cluster } from '../config/cluster.js';
+import { kubeletOf, runsKubelet } from '../config/layout.js';
+import type { Seen } from '../facts/host.js';
+import { PROBE_PROGRAM } from '../facts/preflight-probes.js';
+import { error, type Finding } from '../findings.js';
+import { portsOf } from '../network/ports.js';
+import { type Check, runChecks } from './examined.js';
+import { waived } from './waive.js';
+
+const platform: Check<Seen> = (host, { spec }) => {
+  const { name, facts } = host;
+  if (!facts.systemd)
+    return [error('systemd-missing', `${name} does not run systemd.`, 'Use an operating system that does.')];
+  if (!ARCHITECTURES.some((arch) => arch === facts.arch)) {
+    return [
+      error('arch-unsupported', `${name} is ${facts.arch}.`, `Use a host that is ${ARCHITECTURES.join(' or ')}.`),
+    ];
+  }
+  if (
+    runsKubelet(host) &&
+    facts.cgroupVersion === 1 &&
+    versionAtLeast(spec.kubernetes.version, '1.35.0') &&
+    kubeletOf(spec, host).config.failCgroupV1 !== false
+  ) {
+    const message = `${name} uses cgroup v1, on which the kubelet of ${spec.kubernetes.version} refuses to start.`;
+    return [
+      error(
+        'cgroup-v1',
+        message,
+        'Boot it with `systemd.unified_cgroup_hierarchy=1`, or set `kubelet.config.failCgroupV1: false`.',
+      ),
+    ];
+  }
+  return [];
+};
+
+const address: Check<Seen> = ({ name, address, facts }) => {
+  if (facts.addresses.length === 0)
+    return [error('iproute-missing', `${name} has no \`ip\` command.`, 'Install iproute2 (iproute on RHEL).')];
+  if (facts.addresses.some((own) => own.address === address)) return [];
+  const evidence = facts.addresses.map(({ device, cidr }) => `${device} ${cidr}`).join('\n');
+  const fix = 'Set `address` to one of its own, and put the one that SSH uses in `ssh.host`.';
+  return [error('address-not-on-host', `${name} has ${address} on no interface.`, fix, { evidence })];
+};
+
+const COVERS_LOOPBACK = ['127.0.0.1', '0.0.0.0', '*', '[::]', '[::ffff:127.0.0.1]'];
+const PROXIES = ['haproxy', 'nginx'];
+
+const ports: Check<Seen> = (host, cluster) =>
+  portsOf(cluster, host).flatMap(({ port, program: owner, loopback }) => {
+    // The file may have just changed from one proxy to the other.
+    const own = PROXIES.includes(owner) ? PROXIES : [owner];
+    const taken = host.facts.listeners.find(
+      (listener) =>
+        listener.port === port &&
+        (!loopback || COVERS_LOOPBACK.includes(listener.address)) &&
+        listener.program !== PROBE_PROGRAM &&
+        // A listener without a program ended while it was being listed, or belongs to the kernel.
+        !(host.facts.record.value && own.includes(listener.program ?? owner)),
+    );
+    if (!taken) return [];
+    const by = taken.program ? `${taken.program} (process ${taken.pid})` : 'another program';
+    return error(
+      'port-in-use',
+      `Port ${port} on ${host.name}, which ${owner} needs, is taken by ${by}.`,
+      'Stop that program, or move it to another port.',
+      { evidence: `LISTEN ${taken.address}:${port}` },
+    );
+  });
+
+/** The checks that need only the ordinary facts. Every plan makes them. */
+export const preflight = (cluster: Cluster, hosts: readonly Seen[]): Finding[] =>
+  waived(cluster, runChecks([platform, address, ports], cluster, hosts));

@@ -1,0 +1,70 @@
+import { type Cluster, type Host, isControlPlane, isEtcd, isNode } from '../config/cluster.js';
+import { kubeletOf, runsKubelet } from '../config/layout.js';
+import { error } from '../findings.js';
+import { type Check, isNew } from './examined.js';
+
+const MIB = 2 ** 20;
+const GIB = 2 ** 30;
+const shown = (bytes: number) =>
+  bytes < 2 * GIB ? `${Math.round(bytes / MIB)} MiB` : `${(bytes / GIB).toFixed(1)} GiB`;
+
+// For control planes, these two floors are kubeadm's.
+const cpus: Check = (host) => {
+  if (!isControlPlane(host) || host.more.cpus !== 1) return [];
+  return [error('cpu-too-few', `${host.name} has one CPU, and a control plane needs two.`, 'Give it another.')];
+};
+
+const memory: Check = (host) => {
+  const has = host.more.memoryBytes;
+  const needs = (isControlPlane(host) ? 1700 : 400) * MIB;
+  if (has === undefined || has >= needs || !runsKubelet(host)) return [];
+  return [
+    error('memory-too-small', `${host.name} has ${shown(has)} of memory, and needs ${shown(needs)}.`, 'Give it more.'),
+  ];
+};
+
+interface DataFolder {
+  path: string;
+  setting: string;
+  /** Bytes that an install takes, with some to spare. */
+  needs: number;
+  /** The kubelet's eviction signal for it, and its default threshold. */
+  eviction?: [signal: string, standard: string];
+}
+
+export function dataFolders({ spec }: Cluster, host: Host): DataFolder[] {
+  if (!runsKubelet(host)) return [];
+  const kubelet = kubeletOf(spec, host).dataDir;
+  return [
+    { path: spec.containerd.dataDir, setting: 'containerd', needs: 2 * GIB, eviction: ['imagefs.available', '15%'] },
+    { path: kubelet, setting: 'kubelet', needs: GIB / 2, eviction: ['nodefs.available', '10%'] },
+    ...(isEtcd(host) ? [{ path: spec.etcd.dataDir, setting: 'etcd', needs: GIB }] : []),
+  ];
+}
+
+function bytesOf(threshold: string, size: number): number {
+  const [, amount, unit = '', binary] = /^([\d.]+)([%kKMGTPE]?)(i?)$/.exec(threshold) ?? [];
+  // The kubelet takes 100% to mean that the signal is off.
+  if (unit === '%') return Number(amount) === 100 ? 0 : (size * Number(amount)) / 100;
+  return Number(amount) * (binary ? 1024 : 1000) ** (unit ? 'KMGTPE'.indexOf(unit.toUpperCase()) + 1 : 0);
+}
+
+const space: Check = (host, cluster) => {
+  const { config, evictionHard } = kubeletOf(cluster.spec, host);
+  const thresholds: Record<string, unknown> = Object.assign({}, evictionHard, config.evictionHard);
+  return dataFolders(cluster, host).flatMap(({ path, setting, needs, eviction }) => {
+    const disk = host.more.disks.get(path);
+    if (!disk) return [];
+    const has = `${path} on ${host.name} has ${shown(disk.free)} free`;
+    const fix = `Free some space, or move \`${setting}.dataDir\` to a larger file system.`;
+    const evidence = `${shown(disk.free)} of ${shown(disk.size)}`;
+    if (isNew(host) && disk.free < needs)
+      return error('disk-too-small', `${has}, and needs ${shown(needs)}.`, fix, { evidence });
+    if (!eviction || !isNode(host)) return [];
+    const threshold = String(thresholds[eviction[0]] ?? eviction[1]);
+    const message = `${has}, and the kubelet evicts pods below ${threshold} (${eviction[0]}).`;
+    return disk.free < bytesOf(threshold, disk.size) ? error('disk-pressure', message, fix, { evidence }) : [];
+  });
+};
+
+export const resourceChecks = [cpus, memory, space];

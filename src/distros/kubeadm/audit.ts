@@ -1,0 +1,48 @@
+import type { ClusterSpec } from '../../config/schema.js';
+import { MANAGED_NOTE } from '../../host/units.js';
+import type { TextFile } from '../../remote/files.js';
+import { documents } from './documents.js';
+import { AUDIT_POLICY } from './paths.js';
+
+// Metadata alone, so that no Secret's content reaches the log.
+const RULES = [
+  { level: 'None', nonResourceURLs: ['/healthz*', '/livez*', '/readyz*'] },
+  {
+    level: 'None',
+    resources: [
+      { group: 'coordination.k8s.io', resources: ['leases'] },
+      ...['', 'events.k8s.io'].map((group) => ({ group, resources: ['events'] })),
+    ],
+  },
+  { level: 'Metadata' },
+];
+
+/** What the API server needs for its audit log. All of it is empty where that is off. */
+export function auditOf({ apiServer: { audit } }: ClusterSpec): {
+  files: TextFile[];
+  flags: object;
+  volumes: object[];
+} {
+  if (!audit.enabled) return { files: [], flags: {}, volumes: [] };
+  const policy = {
+    apiVersion: 'audit.k8s.io/v1',
+    kind: 'Policy',
+    omitStages: ['RequestReceived'],
+    rules: audit.rules ?? RULES,
+  };
+  const mount = (name: string, path: string, pathType: string) => ({ name, hostPath: path, mountPath: path, pathType });
+  return {
+    files: [{ path: AUDIT_POLICY, content: `${MANAGED_NOTE}\n${documents(policy)}` }],
+    flags: {
+      'audit-policy-file': AUDIT_POLICY,
+      'audit-log-path': `${audit.directory}/audit.log`,
+      'audit-log-maxage': `${audit.maxAgeDays}`,
+      'audit-log-maxbackup': `${audit.maxFiles}`,
+      'audit-log-maxsize': `${audit.maxMegabytes}`,
+    },
+    volumes: [
+      { ...mount('keelson-audit-policy', AUDIT_POLICY, 'File'), readOnly: true },
+      mount('keelson-audit-log', audit.directory, 'DirectoryOrCreate'),
+    ],
+  };
+}

@@ -1,0 +1,144 @@
+import { imageParts, select, versionAtLeast } from '../../artifacts/select.js';
+import { byName, type Cluster, type Host, isControlPlane, isEtcd } from '../../config/cluster.js';
+import { API_PORT, endpointOf } from '../../config/layout.js';
+import { clientUrl } from '../../facts/etcd.js';
+import { MANAGED_NOTE } from '../../host/units.js';
+import { TOKEN_DESCRIPTION } from '../../kube/litter.js';
+import type { Goal } from '../../lifecycle/context.js';
+import { taintsOf } from '../../lifecycle/node-marks.js';
+import { merge, required } from '../../util/objects.js';
+import type { InitialEtcd } from '../distribution.js';
+import { auditOf } from './audit.js';
+import { documents } from './documents.js';
+import { CRI_SOCKET, kubeletConfiguration } from './kubelet-config.js';
+import { CA, ENCRYPTION_CONFIG, PATCHES, PKI } from './paths.js';
+
+/** What matters to a single kubeadm phase, and must stay out of the stored configuration. */
+interface Once {
+  etcd?: InitialEtcd;
+  /** The phases start the kubelet. */
+  start?: boolean;
+  certificatesDir?: string;
+}
+
+const isV1beta4 = (cluster: Cluster): boolean => versionAtLeast(cluster.spec.kubernetes.version, '1.31.0');
+
+const header = (cluster: Cluster, kind: string) => ({
+  apiVersion: `kubeadm.k8s.io/${isV1beta4(cluster) ? 'v1beta4' : 'v1beta3'}`,
+  kind,
+});
+
+function args(cluster: Cluster, values: Record<string, string | undefined>) {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return isV1beta4(cluster) ? given.map(([name, value]) => ({ name, value })) : Object.fromEntries(given);
+}
+
+export const endpoint = ({ spec }: Cluster): string => `${endpointOf(spec).address}:${endpointOf(spec).port}`;
+
+function nodeRegistration(cluster: Cluster, host: Host, withTaints: boolean) {
+  const taints = taintsOf(host).map(({ key, value, effect }) => `${key}=${value ?? ''}:${effect}`);
+  return {
+    name: host.name,
+    criSocket: CRI_SOCKET,
+    imagePullPolicy: 'IfNotPresent',
+    taints: [],
+    kubeletExtraArgs: args(cluster, {
+      'node-ip': host.address,
+      'hostname-override': host.name,
+      // So that no pod lands on the node in the moment before the API is told of its taints.
+      'register-with-taints': withTaints && taints.length > 0 ? taints.join(',') : undefined,
+    }),
+  };
+}
+
+function clusterConfiguration({ cluster, manifest }: Goal, host: Host, once?: Once) {
+  const { etcd, certificatesDir } = once ?? {};
+  const { name, kubernetes, network, apiServer, controllerManager, scheduler } = cluster.spec;
+  const audit = auditOf(cluster.spec);
+  const image = (component: string, version?: string) =>
+    imageParts(required(select(manifest, 'images', { component, version }), `The ${component} image`).name);
+  const fromBundle = (component: string) => ({
+    imageRepository: image(component).repository,
+    imageTag: image(component).tag,
+  });
+  const members = cluster.hosts.filter(isEtcd).sort(byName);
+  const initial = etcd && {
+    'initial-cluster': etcd.members.map((member) => `${member.name}=${member.peerUrl}`).join(','),
+    'initial-cluster-state': etcd.state,
+  };
+  const { dataDir, extraArgs } = cluster.spec.etcd;
+  const local = { ...fromBundle('etcd'), dataDir, extraArgs: args(cluster, { ...extraArgs, ...initial }) };
+  const external = {
+    endpoints: members.map(clientUrl),
+    caFile: `${PKI}/etcd/ca.crt`,
+    certFile: `${PKI}/apiserver-etcd-client.crt`,
+    keyFile: `${PKI}/apiserver-etcd-client.key`,
+  };
+  // Phases need `local`, or they make no etcd certificates. What is stored must keep kubeadm from starting a member.
+  const isExternal = !once && !members.some(isControlPlane);
+  return {
+    ...header(cluster, 'ClusterConfiguration'),
+    clusterName: name,
+    kubernetesVersion: `v${kubernetes.version}`,
+    controlPlaneEndpoint: endpoint(cluster),
+    certificatesDir,
+    // Each control plane makes a dozen keys, and RSA's take seconds. The authorities stay RSA, which every client reads.
+    encryptionAlgorithm: isV1beta4(cluster) && !certificatesDir ? 'ECDSA-P256' : undefined,
+    imageRepository: image('kube-apiserver', kubernetes.version).repository,
+    networking: { podSubnet: network.pods, serviceSubnet: network.services, dnsDomain: network.domain },
+    dns: fromBundle('coredns'),
+    etcd: isExternal ? { external } : { local },
+    apiServer: {
+      certSANs: apiServer.extraSans,
+      extraVolumes: [...audit.volumes, ...apiServer.extraVolumes],
+      extraArgs: args(cluster, {
+        'encryption-provider-config': ENCRYPTION_CONFIG,
+        'kubelet-certificate-authority': CA,
+        'etcd-servers': isEtcd(host) || isExternal ? undefined : external.endpoints.join(','),
+        'service-node-port-range': network.nodePorts,
+        ...audit.flags,
+        ...apiServer.extraArgs,
+      }),
+    },
+    controllerManager: {
+      extraArgs: args(cluster, {
+        'node-cidr-mask-size': `${network.nodePrefix}`,
+        // At the default of 20 requests a second, a new leader takes five seconds to start its controllers.
+        'kube-api-qps': '100',
+        'kube-api-burst': '200',
+        ...controllerManager.extraArgs,
+      }),
+      extraVolumes: controllerManager.extraVolumes,
+    },
+    scheduler: { extraArgs: args(cluster, scheduler.extraArgs), extraVolumes: scheduler.extraVolumes },
+  };
+}
+
+function componentConfigurations(cluster: Cluster) {
+  const { mode, config } = cluster.spec.kubeProxy;
+  const proxy = { apiVersion: 'kubeproxy.config.k8s.io/v1alpha1', kind: 'KubeProxyConfiguration', mode };
+  return [kubeletConfiguration(cluster), merge(proxy, config)];
+}
+
+/** Without `once`, the configuration that is stored on the host and in the cluster. */
+export function initConfig(goal: Goal, host: Host, once?: Once): string {
+  const { cluster } = goal;
+  const init = {
+    ...header(cluster, 'InitConfiguration'),
+    // kubeadm insists on making a token. This one is dead on arrival; each join gets its own.
+    bootstrapTokens: [{ description: TOKEN_DESCRIPTION, ttl: '1s' }],
+    localAPIEndpoint: { advertiseAddress: host.address, bindPort: API_PORT },
+    nodeRegistration: nodeRegistration(cluster, host, once?.start === true),
+    patches: once?.start ? { directory: PATCHES } : undefined,
+  };
+  return `${MANAGED_NOTE}\n${documents(init, clusterConfiguration(goal, host, once), ...componentConfigurations(cluster))}`;
+}
+
+export function joinConfig(cluster: Cluster, host: Host, token: string, caHash: string): string {
+  return documents({
+    ...header(cluster, 'JoinConfiguration'),
+    discovery: { bootstrapToken: { apiServerEndpoint: endpoint(cluster), token, caCertHashes: [caHash] } },
+    nodeRegistration: nodeRegistration(cluster, host, true),
+    patches: { directory: PATCHES },
+  });
+}

@@ -1,0 +1,7 @@
+import { stringify } from 'yaml';
+
+/** Kubernetes reads YAML 1.1, where a bare `no` or `1:30` is not text. */
+export const documents = (...objects: object[]): string =>
+  objects
+    .map((object) => stringify(object, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false }))
+    .join('---\n');

@@ -1,0 +1,80 @@
+import { type Cluster, isNode } from '../../config/cluster.js';
+import { kubeletOf } from '../../config/layout.js';
+import type { HostFacts, Seen } from '../../facts/host.js';
+import type { Setup } from '../../host/setup.js';
+import { enable, isActive, isEnabled, MANAGED_NOTE, PERSISTENT, unitFile, unitPath } from '../../host/units.js';
+import { stepIds } from '../../lifecycle/context.js';
+import { type TextFile, writeFile } from '../../remote/files.js';
+import { type Script, sh } from '../../remote/shell.js';
+import { documents } from './documents.js';
+import { kubeletConfiguration } from './kubelet-config.js';
+import { BOOTSTRAP_KUBECONFIG, KUBELET, KUBELET_CONFIG, KUBELET_KUBECONFIG, PATCHES } from './paths.js';
+
+export const RESOLVED = 'systemd-resolved';
+
+/** One word of an ExecStart line, with nothing in it left for systemd to expand. */
+export const unitWord = (word: string): string =>
+  /^[\w=/.,:-]+$/.test(word) ? word : `"${word.replace(/["\\]/g, '\\$&').replace(/[%$]/g, '$&$&')}"`;
+
+function unitOf({ spec }: Cluster, host: Seen): TextFile {
+  const { dataDir, extraArgs } = kubeletOf(spec, host);
+  const flags = {
+    ...(isNode(host) && { 'bootstrap-kubeconfig': BOOTSTRAP_KUBECONFIG, kubeconfig: KUBELET_KUBECONFIG }),
+    config: KUBELET_CONFIG,
+    'root-dir': dataDir,
+    'node-ip': host.address,
+    'hostname-override': host.name,
+    ...extraArgs,
+  };
+  const words = Object.entries(flags).map(([name, value]) => unitWord(`--${name}=${value}`));
+  return unitFile(
+    'kubelet',
+    {
+      Description: 'Kubernetes node agent',
+      Wants: 'network-online.target containerd.service',
+      After: 'network-online.target containerd.service',
+      RequiresMountsFor: dataDir,
+      ConditionPathExists: isNode(host) ? [`|${KUBELET_KUBECONFIG}`, `|${BOOTSTRAP_KUBECONFIG}`] : [],
+      ...PERSISTENT.unit,
+    },
+    {
+      EnvironmentFile: [`-${KUBELET}/kubeadm-flags.env`, '-/etc/default/kubelet', '-/etc/sysconfig/kubelet'],
+      ExecStart: `/usr/local/bin/kubelet $KUBELET_KUBEADM_ARGS ${words.join(' ')} $KUBELET_EXTRA_ARGS`,
+      ...PERSISTENT.service,
+    },
+  );
+}
+
+export const isStandalone = ({ texts }: HostFacts): boolean =>
+  texts.get(unitPath('kubelet'))?.content.includes(KUBELET_KUBECONFIG) === false;
+
+function configOf(cluster: Cluster, host: Seen): TextFile {
+  // The usual resolv.conf then names a loopback address, and CoreDNS would forward to itself.
+  const resolvConf = isActive(host, RESOLVED) ? '/run/systemd/resolve/resolv.conf' : undefined;
+  return {
+    path: KUBELET_CONFIG,
+    content: `${MANAGED_NOTE}\n${documents(kubeletConfiguration(cluster, host, resolvConf))}`,
+  };
+}
+
+/** kubeadm writes the kubelet's configuration as it starts it. A patch makes that the host's, and Keelson's text is then put back. */
+export function keepingConfig(cluster: Cluster, host: Seen, kubeadm: Script): Script {
+  const config = configOf(cluster, host);
+  return sh`${writeFile({ ...config, path: `${PATCHES}/kubeletconfiguration+merge.yaml` })}
+    ${kubeadm}
+    ${writeFile(config)}`;
+}
+
+/** On a host that has not joined, starting the kubelet is left to the step that gives it an identity. */
+export const kubeletSetup = (cluster: Cluster, host: Seen, joined: boolean): Setup => ({
+  name: 'kubelet',
+  summary: joined
+    ? `Configure and ${isActive(host, 'kubelet') ? 'restart' : 'start'} the kubelet`
+    : 'Configure the kubelet',
+  unit: 'kubelet',
+  files: [unitOf(cluster, host), configOf(cluster, host)],
+  activate: sh`${[enable('kubelet'), joined && sh`systemctl restart kubelet`]}`,
+  inEffect: isEnabled(host, 'kubelet') && (!joined || isActive(host, 'kubelet')),
+  disruptive: joined && isActive(host, 'kubelet'),
+  needs: joined ? stepIds(host, 'programs', 'containerd', 'swap') : stepIds(host, 'programs'),
+});

@@ -1,0 +1,32 @@
+import { RUN_DIRECTORY } from '../../remote/jobs.js';
+
+export const KUBERNETES = '/etc/kubernetes';
+export const PKI = `${KUBERNETES}/pki`;
+export const MANIFESTS = `${KUBERNETES}/manifests`;
+export const CONFIG = `${KUBERNETES}/kubeadm.yaml`;
+export const ADMIN_KUBECONFIG = `${KUBERNETES}/admin.conf`;
+export const KUBELET_KUBECONFIG = `${KUBERNETES}/kubelet.conf`;
+export const BOOTSTRAP_KUBECONFIG = `${KUBERNETES}/bootstrap-kubelet.conf`;
+export const CA = `${PKI}/ca.crt`;
+// The API server's pod mounts this folder already.
+export const ENCRYPTION_CONFIG = `${PKI}/encryption.yaml`;
+
+export const KUBELET = '/var/lib/kubelet';
+export const KUBELET_CONFIG = `${KUBELET}/config.yaml`;
+export const KUBELET_PKI = `${KUBELET}/pki`;
+export const SERVING_CERTIFICATE = `${KUBELET_PKI}/kubelet-server-current.pem`;
+export const PATCHES = `${RUN_DIRECTORY}/patches`;
+export const AUDIT_POLICY = `${KUBERNETES}/audit-policy.yaml`;
+export const ETCD_PEER_CERTIFICATE = `${PKI}/etcd/peer.crt`;
+
+export const manifestOf = (component: string): string => `${MANIFESTS}/${component}.yaml`;
+export const CONTROL_PLANE = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
+
+export const KUBECONFIGS = [
+  'admin',
+  'super-admin',
+  'controller-manager',
+  'scheduler',
+  'kubelet',
+  'bootstrap-kubelet',
+].map((name) => `${KUBERNETES}/${name}.conf`);

@@ -1,0 +1,126 @@
+import { parseAllDocuments } from 'yaml';
+import { select, versionAtLeast } from '../../artifacts/select.js';
+import { isControlPlane, isNode } from '../../config/cluster.js';
+import { peerUrl } from '../../facts/etcd.js';
+import { whilePending } from '../../facts/files.js';
+import type { Seen } from '../../facts/host.js';
+import type { KubeObject } from '../../kube/objects.js';
+import type { Run } from '../../lifecycle/context.js';
+import { RUN_DIRECTORY, runJob } from '../../remote/jobs.js';
+import { type Script, sh } from '../../remote/shell.js';
+import { required } from '../../util/objects.js';
+import type { InitialEtcd } from '../distribution.js';
+import { endpoint, initConfig } from './config.js';
+import { keepingConfig } from './kubelet.js';
+import { CONFIG, KUBECONFIGS, KUBELET_KUBECONFIG, KUBELET_PKI, MANIFESTS, manifestOf, PKI } from './paths.js';
+
+const LEAVES = [
+  ...['apiserver', 'apiserver-kubelet-client', 'apiserver-etcd-client', 'front-proxy-client'],
+  ...['etcd/server', 'etcd/peer', 'etcd/healthcheck-client'],
+].flatMap((name) => [`${PKI}/${name}.crt`, `${PKI}/${name}.key`]);
+
+const phase = (config: string, ...words: string[]): Script => sh`kubeadm init phase ${words} --config ${config}`;
+
+/** Runs phases against a configuration of their own, marked pending until they end. */
+function runPhases(run: Run, host: Seen, name: string, content: string, work: (config: string) => Script) {
+  const path = `${RUN_DIRECTORY}/${name}.yaml`;
+  return runJob(run.remote(host), {
+    name,
+    script: whilePending(name, work(path)),
+    seconds: 180,
+    privateFiles: [{ path, content }],
+  });
+}
+
+/*
+ * kubeadm embeds the kubelet's first client certificate, where the kubelet cannot renew it. Its own remedy,
+ * kubelet-finalize, restarts the kubelet once the API is up. This is the same change, made before the first start.
+ */
+const CLIENT_PEM = `${KUBELET_PKI}/kubelet-client-current.pem`;
+const makeRenewable = sh`mkdir -p ${KUBELET_PKI}; rm -f ${KUBELET_PKI}/kubelet-client-*.pem
+  (umask 077; for field in certificate key; do sed -n "s/^ *client-$field-data: //p" ${KUBELET_KUBECONFIG} | base64 -d; done >${KUBELET_PKI}/kubelet-client-first.pem)
+  ln -s ${KUBELET_PKI}/kubelet-client-first.pem ${CLIENT_PEM}
+  sed -i -E ${`s#client-(certificate|key)-data: .*#client-\\1: ${CLIENT_PEM}#`} ${KUBELET_KUBECONFIG}`;
+
+/** Leaves are made anew, because kubeadm refuses a pair that an interrupted attempt wrote half of. */
+export function startServer(run: Run, host: Seen) {
+  // Newer kubeadm takes any host that signs its own kubeconfig for a control plane, and names the local API server.
+  const useEndpoint = sh`sed -i ${`s#server: .*#server: https://${endpoint(run.cluster)}#`} ${KUBELET_KUBECONFIG}`;
+  const credentials = (config: string) =>
+    isControlPlane(host)
+      ? [phase(config, 'certs', 'all'), phase(config, 'kubeconfig', 'all')]
+      : [
+          ...['server', 'peer', 'healthcheck-client'].map((leaf) => phase(config, 'certs', `etcd-${leaf}`)),
+          ...(isNode(host) ? [phase(config, 'kubeconfig', 'kubelet'), useEndpoint] : []),
+        ];
+  const start = (config: string) =>
+    isNode(host)
+      ? sh`${makeRenewable}\n${keepingConfig(run.cluster, host, phase(config, 'kubelet-start'))}`
+      : sh`systemctl restart kubelet`;
+  return runPhases(
+    run,
+    host,
+    'start',
+    initConfig(run, host, { start: true }),
+    (config) => sh`rm -f ${[...LEAVES, ...KUBECONFIGS]}
+      mkdir -p ${MANIFESTS}
+      ${credentials(config)}
+      ${start(config)}`,
+  );
+}
+
+export const startEtcd = (run: Run, host: Seen, etcd: InitialEtcd) =>
+  runPhases(run, host, 'etcd', initConfig(run, host, { etcd }), (config) => phase(config, 'etcd', 'local'));
+
+/** The manifest goes first: on an empty folder, a founder's would start a cluster of its own. */
+export function retireEtcd(run: Run, host: Seen) {
+  const { data } = run.distribution.etcd(run.cluster);
+  const script = sh`rm -f ${manifestOf('etcd')}
+    while grep -qsa -- ${`--initial-advertise-peer-urls=${peerUrl(host).replace(/.$/, '[$&]')}`} /proc/[0-9]*/cmdline; do sleep 0.3; done
+    [ ! -e ${data} ] || mv ${data} ${data}.retired-"$(date -u +%Y%m%dT%H%M%SZ)"`;
+  return runJob(run.remote(host), { name: 'etcd-remove', script, seconds: 120 });
+}
+
+export const startControlPlane = (run: Run, host: Seen) =>
+  runPhases(run, host, 'control-plane', initConfig(run, host, {}), (config) => phase(config, 'control-plane', 'all'));
+
+/** The first phase also gives admin.conf its rights. The others need only that. */
+export function completeCluster(run: Run, host: Seen) {
+  const rest = [
+    ['upload-config', 'kubelet'],
+    ['bootstrap-token', '--skip-token-print'],
+    ['addon', 'kube-proxy'],
+  ];
+  const script = sh`${phase(CONFIG, 'upload-config', 'kubeadm')}
+    phases=
+    ${rest.map((words) => sh`${phase(CONFIG, ...words)} & phases="$phases $!"`)}
+    for phase in $phases; do wait "$phase"; done`;
+  return runJob(run.remote(host), { name: 'cluster', script, seconds: 300 });
+}
+
+/** kubeadm's own CoreDNS manifest. */
+export async function dnsObjects(run: Run, host: Seen): Promise<KubeObject[]> {
+  const { kubernetes, network } = run.cluster.spec;
+  // Before 1.32, kubeadm prints a manifest only if it is configured by flags, and none of those names the image.
+  const settings = versionAtLeast(kubernetes.version, '1.32.0')
+    ? ['--config', CONFIG]
+    : [
+        '--kubernetes-version',
+        `v${kubernetes.version}`,
+        '--service-cidr',
+        network.services,
+        '--service-dns-domain',
+        network.domain,
+      ];
+  const { name, version } = required(select(run.manifest, 'images', { component: 'coredns' }), 'The CoreDNS image');
+  const printed = await run
+    .remote(host)
+    .run(sh`kubeadm init phase addon coredns --print-manifest ${settings}`, { privateOutput: true });
+  const manifest = printed
+    .replace(/^( +image: ).*/m, (_, key) => key + JSON.stringify(name))
+    // A replica that misses its first probe would serve nobody for the default ten seconds.
+    .replace(/^( +)readinessProbe:\n/m, '$&$1  periodSeconds: 2\n');
+  // Older CoreDNS refuses to start on these lines of the cache block.
+  const usable = versionAtLeast(version, '1.9.4') ? manifest : manifest.replace(/^ *disable .*\n/gm, '');
+  return parseAllDocuments(usable, { version: '1.1' }).flatMap((document) => document.toJS() ?? []);
+}

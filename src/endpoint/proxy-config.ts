@@ -1,0 +1,76 @@
+import { byName, type Cluster, isControlPlane } from '../config/cluster.js';
+import { API_PORT, PROXY_HEALTH_PORT } from '../config/layout.js';
+import { MANAGED_NOTE } from '../host/units.js';
+import { asFile } from '../util/text.js';
+
+const HEALTH = `127.0.0.1:${PROXY_HEALTH_PORT}`;
+export const NGINX_PID = '/run/keelson-proxy.pid';
+
+const serversOf = ({ hosts }: Cluster) => hosts.filter(isControlPlane).sort(byName);
+const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
+const section = (title: string, lines: string[]): string[] => ['', title, ...indented(lines)];
+const block = (title: string, lines: string[]): string[] => [`${title} {`, ...indented(lines), '}'];
+
+/** One proxy behind a floating address carries every node's connections. */
+const connectionsOf = ({ spec }: Cluster): number => (spec.endpoint.mode === 'vip' ? 8000 : 4000);
+
+export function haproxyConfig(cluster: Cluster, listen: string): string {
+  return asFile([
+    MANAGED_NOTE,
+    ...section('global', [
+      'user nobody',
+      `maxconn ${connectionsOf(cluster)}`,
+      'log /dev/log daemon notice',
+      '# After a reload the old process checks no health, so it must not keep connections for long.',
+      'hard-stop-after 30s',
+    ]),
+    ...section('listen kube-apiserver', [
+      `bind ${listen}`,
+      'mode tcp',
+      'log global',
+      'balance leastconn',
+      'retries 3',
+      'option redispatch 1',
+      'timeout connect 1s',
+      'timeout check 3s',
+      '# Watches and exec sessions may be silent for hours.',
+      'timeout client 24h',
+      'timeout server 24h',
+      'option httpchk GET /readyz',
+      'http-check expect status 200',
+      '# TLS passes through and clients verify it. Only the health check does not.',
+      'default-server check check-ssl verify none inter 1s fastinter 250ms downinter 1s rise 1 fall 2 on-marked-down shutdown-sessions',
+      ...serversOf(cluster).map(({ name, address }) => `server ${name} ${address}:${API_PORT}`),
+    ]),
+    ...(cluster.spec.endpoint.mode === 'vip'
+      ? section('frontend health', [`bind ${HEALTH}`, 'mode http', 'timeout client 2s', 'monitor-uri /'])
+      : []),
+  ]);
+}
+
+/** nginx has no active health checks. It passes over a server once a connection to it has failed. */
+export function nginxConfig(cluster: Cluster, listen: string): string {
+  const servers = serversOf(cluster).map(({ address }) => `server ${address}:${API_PORT} max_fails=1 fail_timeout=3s;`);
+  return asFile([
+    MANAGED_NOTE,
+    '# Where Debian and the RHEL family load the stream module.',
+    'include /etc/nginx/modules-enabled/*mod-stream.conf;',
+    'include /usr/share/nginx/modules/*mod-stream.conf;',
+    'user daemon;',
+    'daemon off;',
+    `pid ${NGINX_PID};`,
+    'error_log syslog:server=unix:/dev/log warn;',
+    'worker_shutdown_timeout 30s;',
+    ...block('events', [`worker_connections ${2 * connectionsOf(cluster)};`]),
+    ...block('stream', [
+      ...block('upstream kube_apiserver', ['least_conn;', ...servers]),
+      ...block('server', [
+        `listen ${listen};`,
+        'proxy_pass kube_apiserver;',
+        'proxy_connect_timeout 1s;',
+        'proxy_timeout 24h;',
+      ]),
+      ...(cluster.spec.endpoint.mode === 'vip' ? block('server', [`listen ${HEALTH};`, 'return "ok\\n";']) : []),
+    ]),
+  ]);
+}

@@ -1,0 +1,93 @@
+import type { Cluster } from '../config/cluster.js';
+import { endpointOf, holdsVip, PROXY_HEALTH_PORT, vipHolders } from '../config/layout.js';
+import type { Seen, Watch } from '../facts/host.js';
+import type { Setup } from '../host/setup.js';
+import { enable, isUp, MANAGED_NOTE, PERSISTENT, unitFile, unitPath } from '../host/units.js';
+import { stepIds } from '../lifecycle/context.js';
+import { sh } from '../remote/shell.js';
+import { asFile } from '../util/text.js';
+
+export const VIP_UNIT = 'keelson-vip';
+const CONFIG = '/etc/keepalived/keelson.conf';
+// SELinux lets keepalived run what lies in this folder.
+const CHECK = '/usr/libexec/keepalived/keelson-proxy-alive';
+
+export const vipWatch: Watch = { texts: [CONFIG, CHECK, unitPath(VIP_UNIT)], units: [VIP_UNIT] };
+
+const CHECK_SCRIPT = asFile([
+  '#!/bin/bash',
+  MANAGED_NOTE,
+  `exec 3<>/dev/tcp/127.0.0.1/${PROXY_HEALTH_PORT} || exit 1`,
+  "echo -n $'GET / HTTP/1.0\\r\\n\\r\\n' >&3",
+  'read -r -t 3 <&3',
+]);
+
+/** All holders are equals, and none takes the address back, so it moves only when it has to. */
+export function keepalivedConfig(cluster: Cluster, host: Seen, device: string): string {
+  const peers = vipHolders(cluster).filter(({ name }) => name !== host.name);
+  const unicast = [
+    `unicast_src_ip ${host.address}`,
+    'unicast_peer {',
+    ...peers.map(({ address }) => `  ${address}`),
+    '}',
+  ];
+  const block = (title: string, lines: string[]) => ['', `${title} {`, ...lines.map((line) => `  ${line}`), '}'];
+  return asFile([
+    MANAGED_NOTE,
+    ...block('global_defs', [
+      'vrrp_version 3',
+      'script_user root',
+      'enable_script_security',
+      'vrrp_garp_master_refresh 30',
+    ]),
+    ...block('vrrp_script proxy', [`script ${CHECK}`, 'interval 1', 'timeout 4', 'fall 1', 'rise 2']),
+    ...block('vrrp_instance api', [
+      'state BACKUP',
+      'nopreempt',
+      `interface ${device}`,
+      `virtual_router_id ${cluster.spec.endpoint.routerId}`,
+      'advert_int 0.5',
+      ...(peers.length > 0 ? unicast : []),
+      ...['virtual_ipaddress {', `  ${endpointOf(cluster.spec).address}/32`, '}'],
+      ...['track_script {', '  proxy', '}'],
+    ]),
+  ]);
+}
+
+export function vipSetups(cluster: Cluster, host: Seen): Setup[] {
+  if (!holdsVip(cluster, host)) return [];
+  const { address } = endpointOf(cluster.spec);
+  const device = host.facts.addresses.find((own) => own.address === host.address)?.device ?? '';
+  const unit = unitFile(
+    VIP_UNIT,
+    {
+      Description: 'Floating address of the Kubernetes API',
+      Wants: 'network-online.target',
+      After: 'network-online.target',
+      ...PERSISTENT.unit,
+    },
+    {
+      // With pid files of its own, it can run beside the host's keepalived.
+      ExecStart: `/usr/bin/env keepalived --dont-fork --vrrp -f ${CONFIG} -p /run/${VIP_UNIT}.pid -r /run/${VIP_UNIT}-vrrp.pid`,
+      ExecReload: '/bin/kill -HUP $MAINPID',
+      // A keepalived that was killed would leave the address on two hosts.
+      ExecStopPost: `-/usr/bin/env ip address del ${address}/32 dev ${device}`,
+      ...PERSISTENT.service,
+    },
+  );
+  return [
+    {
+      name: 'vip',
+      summary: `Run keepalived for ${address}`,
+      unit: VIP_UNIT,
+      files: [
+        { path: CONFIG, content: keepalivedConfig(cluster, host, device) },
+        { path: CHECK, content: CHECK_SCRIPT, mode: '755' },
+        unit,
+      ],
+      activate: sh`${enable(VIP_UNIT)}\nsystemctl reload-or-restart ${VIP_UNIT}`,
+      inEffect: isUp(host, VIP_UNIT),
+      needs: stepIds(host, 'packages', 'proxy', 'firewall'),
+    },
+  ];
+}

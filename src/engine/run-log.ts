@@ -1,0 +1,26 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Redactor } from '../remote/redact.js';
+
+/** The full, redacted account of one run. Each entry is written at once, so a killed run keeps its log. */
+export class RunLog {
+  readonly path: string;
+
+  constructor(
+    directory: string,
+    command: string,
+    private readonly redactor: Redactor,
+  ) {
+    const stamp = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+    this.path = join(directory, '.keelson', 'logs', `${stamp}-${command}-${process.pid}.log`);
+  }
+
+  readonly write = (entry: string): void => {
+    try {
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      appendFileSync(this.path, `${new Date().toISOString()} ${this.redactor.clean(entry)}\n`, { mode: 0o600 });
+    } catch {
+      // A full disk on the operator's machine is no reason to leave a cluster half changed.
+    }
+  };
+}

@@ -1,0 +1,40 @@
+/** What `plan` shows of a step. */
+export interface StepView {
+  id: string;
+  host?: string;
+  summary: string;
+  /** It interrupts something that runs. Such steps go one at a time, behind a health gate. */
+  disruptive: boolean;
+  diff?: string;
+}
+
+/** Ids that are not in the plan count as done, which is how a later run picks up from an earlier one. */
+export interface Step<Context> extends Omit<StepView, 'disruptive'> {
+  disruptive?: boolean;
+  /** All of these must succeed first. */
+  needs?: string[];
+  /** One of these must succeed first. */
+  needsOne?: string[];
+  /** These must end first, well or not. */
+  after?: string[];
+  /** Steps of one lane share a limit on how many run at once. */
+  lane?: string;
+  run(context: Context): Promise<unknown>;
+}
+
+export const viewOf = <Context>({ id, host, summary, disruptive = false, diff }: Step<Context>): StepView => ({
+  id,
+  host,
+  summary,
+  disruptive,
+  diff,
+});
+
+export type StepState = 'running' | 'done' | 'failed' | 'skipped';
+
+export interface StepEvent {
+  step: StepView;
+  state: StepState;
+  /** How long it ran, once it has ended. */
+  seconds?: number;
+}

@@ -1,0 +1,75 @@
+import { type EtcdMember, etcdctl, parseMembers, peerUrl } from '../facts/etcd.js';
+import { STATE_DIRECTORY } from '../facts/files.js';
+import type { Run } from '../lifecycle/context.js';
+import { runJob } from '../remote/jobs.js';
+import { CommandError } from '../remote/remote.js';
+import { sh } from '../remote/shell.js';
+import { required } from '../util/objects.js';
+import { waitFor } from '../util/wait.js';
+
+export const SNAPSHOTS = `${STATE_DIRECTORY}/snapshots`;
+const SNAPSHOTS_KEPT = 3;
+
+type Named = { name: string };
+type Addressed = Named & { address: string };
+
+// etcd refuses a change for some seconds after a member has connected, and a promotion until the learner has caught up.
+const NOT_YET =
+  /unhealthy cluster|in sync with leader|deadline exceeded|leader changed|no leader|not supported for learner|timed out/;
+const notYet = (cause: unknown): boolean => cause instanceof CommandError && NOT_YET.test(cause.output);
+
+const ask = (run: Run, via: Named, ...words: string[]): Promise<string> =>
+  run.remote(via).run(sh`${etcdctl(run.distribution.etcd(run.cluster), 3)} ${words}`);
+
+export const memberOf = (members: readonly EtcdMember[] | undefined, host: Addressed): EtcdMember | undefined =>
+  members?.find((member) => member.peerUrl === peerUrl(host));
+
+/** Resolves once the host's member is a voter in touch with a quorum. */
+export const waitForQuorum = (run: Run, host: Named, seconds: number): Promise<EtcdMember[]> =>
+  waitFor(
+    { what: `etcd on ${host.name} to reach a quorum`, seconds, signal: run.signal, transient: notYet },
+    async () => parseMembers(await ask(run, host, 'member', 'list')),
+  );
+
+/** Reads the membership before every attempt, so that a change whose answer was lost is not made twice. */
+function converge(
+  run: Run,
+  via: Named,
+  host: Addressed,
+  what: string,
+  next: (own?: EtcdMember) => string[] | undefined,
+) {
+  return waitFor({ what, seconds: 300, signal: run.signal, transient: notYet }, async () => {
+    const members = parseMembers(await ask(run, via, 'member', 'list'));
+    const change = next(memberOf(members, host));
+    if (!change) return members;
+    await ask(run, via, 'member', ...change);
+    return undefined;
+  });
+}
+
+export const addLearner = (run: Run, via: Named, host: Addressed) =>
+  converge(run, via, host, `etcd to accept ${host.name} as a learner`, (own) =>
+    own ? undefined : ['add', host.name, '--learner', `--peer-urls=${peerUrl(host)}`],
+  );
+
+export const promote = (run: Run, via: Named, host: Addressed) =>
+  converge(run, via, host, `etcd on ${host.name} to catch up`, (own) =>
+    required(own, `The etcd member of ${host.name}`).learner && own ? ['promote', own.id] : undefined,
+  );
+
+export const removeMember = (run: Run, via: Named, stale: EtcdMember) =>
+  converge(
+    run,
+    via,
+    { name: stale.name, address: new URL(stale.peerUrl).hostname },
+    `etcd to drop ${stale.name}`,
+    (own) => (own?.id === stale.id ? ['remove', stale.id] : undefined),
+  );
+
+export function snapshot(run: Run, host: Named): Promise<string> {
+  const script = sh`umask 077; mkdir -p ${SNAPSHOTS}; cd ${SNAPSHOTS}; rm -f ./*.part
+    ${etcdctl(run.distribution.etcd(run.cluster), 1200)} snapshot save "$(date -u +%Y%m%dT%H%M%SZ).db"
+    ls -r ./*.db | tail -n +${SNAPSHOTS_KEPT + 1} | xargs -r rm -f`;
+  return runJob(run.remote(host), { name: 'etcd-snapshot', script, seconds: 1200 });
+}

@@ -1,0 +1,44 @@
+import { type Script, sh } from '../remote/shell.js';
+import { linesOf } from '../util/text.js';
+import { fact } from './fact.js';
+
+export const ETCD_CLIENT_PORT = 2379;
+export const ETCD_PEER_PORT = 2380;
+
+/** Where a distribution keeps etcd's client certificate and data on its hosts. */
+export interface EtcdAccess {
+  ca: string;
+  cert: string;
+  key: string;
+  /** Exists once the member has a history of its own. */
+  data: string;
+}
+
+export interface EtcdMember {
+  id: string;
+  name: string;
+  peerUrl: string;
+  /** It has run at least once. */
+  started: boolean;
+  learner: boolean;
+}
+
+export const peerUrl = (host: { address: string }): string => `https://${host.address}:${ETCD_PEER_PORT}`;
+export const clientUrl = (host: { address: string }): string => `https://${host.address}:${ETCD_CLIENT_PORT}`;
+
+export const etcdctl = ({ ca, cert, key }: EtcdAccess, seconds: number): Script =>
+  sh`etcdctl --endpoints=${clientUrl({ address: '127.0.0.1' })} --cacert=${ca} --cert=${cert} --key=${key} --command-timeout=${seconds}s`;
+
+/** The plain listing, because the JSON one gives ids as numbers too large for JavaScript. */
+export function parseMembers(output: string): EtcdMember[] {
+  return linesOf(output).map((line) => {
+    const [id = '', , name = '', peer = '', client = '', learner] = line.split(', ');
+    return { id, name, peerUrl: peer, started: client !== '', learner: learner === 'true' };
+  });
+}
+
+/** Only a voter that is in touch with a quorum answers, so this is a health check too. */
+export const etcdMembers = (access: EtcdAccess) =>
+  fact(sh`[ -d ${access.data} ] && ${etcdctl(access, 2)} member list`, (output) =>
+    output === '' ? undefined : parseMembers(output),
+  );

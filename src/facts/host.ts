@@ -1,0 +1,75 @@
+import type { Host } from '../config/cluster.js';
+import { sh } from '../remote/shell.js';
+import { rowsOf } from '../util/text.js';
+import { type EtcdAccess, etcdMembers } from './etcd.js';
+import { fact, type ValuesOf } from './fact.js';
+import { digests, pending, present, texts } from './files.js';
+import { addresses, listeners, mtus } from './network.js';
+import { record } from './record.js';
+import * as system from './system.js';
+
+/** What a part of Keelson needs to know about on each host. */
+export interface Watch {
+  texts?: readonly string[];
+  programs?: readonly string[];
+  paths?: readonly string[];
+  units?: readonly string[];
+  commands?: readonly string[];
+  sysctls?: readonly string[];
+  modules?: readonly string[];
+  packages?: readonly string[];
+}
+
+export const CONTAINERD_SOCKET = '/run/containerd/containerd.sock';
+
+const images = fact(
+  sh`[ -S ${CONTAINERD_SOCKET} ] && timeout 10 ctr --connect-timeout 2s -n k8s.io images ls`,
+  (output) =>
+    new Map(
+      rowsOf(output).map(([name = '', , digest = '', ...rest]) => [
+        name,
+        { digest, pinned: rest.join().includes('io.cri-containerd.pinned=pinned') },
+      ]),
+    ),
+);
+
+export function hostFacts(watches: readonly Watch[], etcd: EtcdAccess) {
+  const all = (kind: keyof Watch) => [...new Set(watches.flatMap((watch) => watch[kind] ?? []))];
+  return {
+    arch: system.arch,
+    os: system.os,
+    systemd: system.systemd,
+    cgroupVersion: system.cgroupVersion,
+    mayLowerOomScore: system.mayLowerOomScore,
+    swap: system.swap,
+    hostKeys: system.hostKeys,
+    sysctls: system.sysctls(all('sysctls')),
+    writableSysctls: system.writableSysctls(all('sysctls')),
+    modules: system.modules(all('modules')),
+    packages: system.packages(all('packages')),
+    maySetClock: system.maySetClock,
+    openFiles: system.openFiles,
+    timezone: system.timezone,
+    selinux: system.selinux,
+    ufw: system.ufw,
+    firewalldZones: system.firewalldZones,
+    undo: system.undo,
+    commands: system.commands(all('commands')),
+    units: system.units(all('units')),
+    addresses,
+    mtus,
+    listeners,
+    record,
+    pending,
+    texts: texts(all('texts')),
+    programs: digests(all('programs')),
+    present: present([...all('paths'), etcd.data]),
+    images,
+    etcdMembers: etcdMembers(etcd),
+  };
+}
+
+export type HostFacts = ValuesOf<ReturnType<typeof hostFacts>>;
+
+/** A host of the file that answered. */
+export type Seen = Host & { facts: HostFacts };

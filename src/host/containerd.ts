@@ -1,0 +1,116 @@
+import { stringify } from 'smol-toml';
+import { select, versionAtLeast } from '../artifacts/select.js';
+import type { Cluster } from '../config/cluster.js';
+import type { WantedProgram } from '../distros/distribution.js';
+import type { Seen, Watch } from '../facts/host.js';
+import { type Goal, stepIds } from '../lifecycle/context.js';
+import { sh } from '../remote/shell.js';
+import { merge, required } from '../util/objects.js';
+import type { Setup } from './setup.js';
+import { isActive, isUp, MANAGED_NOTE, PERSISTENT, restart, unitFile, unitPath } from './units.js';
+
+const CONFIG = '/etc/containerd/config.toml';
+const CNI_BIN = '/opt/cni/bin';
+
+const program = (component: string, directory: string) => (name: string) => ({
+  component,
+  name,
+  path: `${directory}/${name}`,
+});
+
+export const RUNTIME_PROGRAMS: WantedProgram[] = [
+  { ...program('containerd', '/usr/local/bin')('containerd'), serves: 'containerd' },
+  ...['containerd-shim-runc-v2', 'ctr'].map(program('containerd', '/usr/local/bin')),
+  program('runc', '/usr/local/sbin')('runc'),
+  ...['bridge', 'host-local', 'loopback', 'portmap'].map(program('cni-plugins', CNI_BIN)),
+];
+
+export const runtimeData = ({ spec }: Cluster) => [
+  spec.containerd.dataDir,
+  '/run/containerd',
+  '/opt/containerd',
+  '/var/lib/cni',
+];
+
+export const containerdWatch = (cluster: Cluster): Watch => ({
+  texts: [CONFIG, unitPath('containerd')],
+  programs: RUNTIME_PROGRAMS.map(({ path }) => path),
+  paths: runtimeData(cluster),
+  units: ['containerd'],
+});
+
+export function containerdConfig(
+  version: string,
+  pauseImage: string,
+  mayLowerOomScore: boolean,
+  overrides = {},
+): string {
+  const runtime = {
+    restrict_oom_score_adj: !mayLowerOomScore,
+    // Spelt out, because distributions' builds have other defaults.
+    cni: {
+      ...(versionAtLeast(version, '2.1.0') ? { bin_dirs: [CNI_BIN] } : { bin_dir: CNI_BIN }),
+      conf_dir: '/etc/cni/net.d',
+    },
+    containerd: { runtimes: { runc: { runtime_type: 'io.containerd.runc.v2', options: { SystemdCgroup: true } } } },
+  };
+  const registry = { config_path: '/etc/containerd/certs.d' };
+  const config = versionAtLeast(version, '2.0.0')
+    ? {
+        version: 3,
+        plugins: {
+          'io.containerd.cri.v1.images': { pinned_images: { sandbox: pauseImage }, registry },
+          'io.containerd.cri.v1.runtime': runtime,
+        },
+      }
+    : { version: 2, plugins: { 'io.containerd.grpc.v1.cri': { sandbox_image: pauseImage, ...runtime, registry } } };
+  return `${MANAGED_NOTE}\n${stringify(merge(config, overrides)).trimEnd()}\n`;
+}
+
+const unitOf = (root: string) =>
+  unitFile(
+    'containerd',
+    {
+      Description: 'containerd container runtime',
+      After: 'network.target local-fs.target',
+      RequiresMountsFor: root,
+      ...PERSISTENT.unit,
+    },
+    {
+      Type: 'notify',
+      ExecStart: '/usr/local/bin/containerd',
+      // Storing an image then takes a fifth less processor time, for some 25 MB of memory.
+      Environment: 'GOGC=400 GOMEMLIMIT=512MiB',
+      ...PERSISTENT.service,
+      Delegate: 'yes',
+      // Containers keep running while containerd restarts.
+      KillMode: 'process',
+      LimitNOFILE: 1048576,
+      LimitNPROC: 'infinity',
+      TasksMax: 'infinity',
+      OOMScoreAdjust: -999,
+    },
+  );
+
+export function containerdSetup({ cluster, manifest }: Goal, host: Seen): Setup {
+  const { dataDir: root, config } = cluster.spec.containerd;
+  const { arch, mayLowerOomScore } = host.facts;
+  const { version } = required(select(manifest, 'programs', { component: 'containerd' }, arch), 'containerd');
+  const pause = required(select(manifest, 'images', { component: 'pause' }, arch), 'The pause image');
+  const running = isActive(host, 'containerd');
+  return {
+    name: 'containerd',
+    summary: `Configure and ${running ? 'restart' : 'start'} containerd ${version}`,
+    unit: 'containerd',
+    files: [
+      { path: CONFIG, content: containerdConfig(version, pause.name, mayLowerOomScore, { root, ...config }) },
+      unitOf(root),
+    ],
+    // containerd starts happily without its CRI plugin, and the kubelet would be the one to fail.
+    activate: sh`${restart('containerd')}
+      ctr plugins ls id==cri | grep -q ' ok' || { echo 'The CRI plugin of containerd did not load.'; exit 1; }`,
+    inEffect: isUp(host, 'containerd'),
+    disruptive: running,
+    needs: stepIds(host, 'runtime-programs', 'http-proxy', 'limits'),
+  };
+}

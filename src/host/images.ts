@@ -1,0 +1,73 @@
+import { imageArchive } from '../artifacts/image-archive.js';
+import type { BundleImage } from '../artifacts/manifest.js';
+import type { Seen } from '../facts/host.js';
+import { type ClusterStep, hostStep, type Run, stepIds } from '../lifecycle/context.js';
+import { type Blob, type Delivery, transferSeconds, upload } from '../remote/files.js';
+import { CommandError } from '../remote/remote.js';
+import { sh } from '../remote/shell.js';
+import { asFile, count } from '../util/text.js';
+import { journal } from './units.js';
+
+const LARGE_BYTES = 8e6;
+const stagingIn = (root: string) => `${root}/keelson`;
+const storeIn = (root: string) => `${root}/io.containerd.content.v1.content`;
+
+/**
+ * Passing a layer through containerd's API costs twice what unpacking it does. A verified file that is linked into the
+ * content store is only registered by the ingest. Where the link is of no use, the ingest reads the file as usual.
+ */
+function linked(root: string, blob: Blob): Delivery {
+  const hex = blob.digest.slice('sha256:'.length);
+  const path = `${stagingIn(root)}/${hex}`;
+  const afterwards = sh`ln ${path} ${storeIn(root)}/blobs/sha256/ 2>/dev/null || :
+    ctr -n k8s.io content ingest --expected-digest ${blob.digest} --expected-size ${blob.size} keelson-${hex} <${path}
+    rm ${path}`;
+  return { blob, path, mode: '444', afterwards };
+}
+
+async function importImages(run: Run, host: Seen, images: BundleImage[], isLarge: (blob: Blob) => boolean) {
+  const remote = run.remote(host);
+  const root = run.cluster.spec.containerd.dataDir;
+  const { bytes, stream, apart } = await imageArchive(run.bundle, images, isLarge);
+  if (apart.length > 0) {
+    await remote.run(
+      sh`rm -rf ${stagingIn(root)}; [ ! -d ${storeIn(root)} ] || mkdir -p ${storeIn(root)}/blobs/sha256`,
+    );
+    await upload(
+      remote,
+      apart.map((blob) => linked(root, blob)),
+    );
+  }
+  // containerd checks every blob against its digest as it imports.
+  const script = sh`rm -rf ${stagingIn(root)}; ctr -n k8s.io images import -
+    for image in ${images.map((image) => image.name)}; do
+      ctr -n k8s.io images label "$image" io.cri-containerd.pinned=pinned >/dev/null
+    done`;
+  const unpacked = apart.reduce((sum, blob) => sum + blob.size, bytes);
+  await remote.run(script, { input: stream, seconds: transferSeconds(unpacked) });
+}
+
+/** Images are pinned, since the kubelet would otherwise collect one that an offline host can never pull again. */
+export function imageSteps(host: Seen, wanted: BundleImage[]): ClusterStep[] {
+  const images = wanted.filter(({ name, digest }) => {
+    const found = host.facts.images.get(name);
+    return found?.digest !== digest || !found.pinned;
+  });
+  if (images.length === 0) return [];
+  return [
+    {
+      ...hostStep('images', host, stepIds(host, 'containerd', 'runtime-programs')),
+      summary: `Import ${count(images.length, 'image')}`,
+      diff: asFile(images.map(({ name, digest }) => `+${name} ${digest}`)),
+      lane: 'transfer',
+      logs: journal('containerd'),
+      fix: 'Check the free space on the host. If a digest is not found or does not match, copy the bundle again.',
+      run: (run) =>
+        importImages(run, host, images, ({ size }) => size > LARGE_BYTES).catch((cause) => {
+          // containerd may collect a layer before an image claims it. A whole archive is safe from that.
+          if (!(cause instanceof CommandError && cause.output.includes('not found'))) throw cause;
+          return importImages(run, host, images, () => false);
+        }),
+    },
+  ];
+}

@@ -1,0 +1,126 @@
+import type { BundlePackage, Manifest } from '../artifacts/manifest.js';
+import { STATE_DIRECTORY, whilePending } from '../facts/files.js';
+import type { Seen, Watch } from '../facts/host.js';
+import { type ClusterStep, hostStep, type Run, stepIds } from '../lifecycle/context.js';
+import { upload } from '../remote/files.js';
+import { runJob } from '../remote/jobs.js';
+import { sh } from '../remote/shell.js';
+import { asFile, linesOf } from '../util/text.js';
+import { FORMATS, fetchPackages, MANAGERS, managerOf, removePackages, withoutStarting } from './package-managers.js';
+import { remember, staleKeys, takeBack } from './undo.js';
+
+const STAGING = `${STATE_DIRECTORY}/packages`;
+
+/** Programs that come as OS packages. */
+const HELPERS = ['haproxy', 'nginx', 'keepalived', 'chrony', 'iptables', 'conntrack', 'ipset', 'nftables'] as const;
+export type Helper = (typeof HELPERS)[number];
+// Keelson runs these under units of its own, or only needs their commands.
+const DAEMONS: Helper[] = ['haproxy', 'nginx', 'keepalived', 'chrony', 'nftables'];
+
+/** Where a helper is not simply the package of its name. */
+const PACKAGE_NAMES: Record<keyof typeof FORMATS, Partial<Record<Helper, string[]>>> = {
+  deb: { nginx: ['nginx', 'libnginx-mod-stream'] },
+  rpm: { nginx: ['nginx', 'nginx-mod-stream'], conntrack: ['conntrack-tools'] },
+};
+
+export const packagesWatch: Watch = { commands: [...HELPERS, ...MANAGERS] };
+
+/** The host has a package manager that can fetch what the bundle lacks. */
+export const canInstall = (host: Seen): boolean => managerOf(host) !== undefined;
+
+export const osOf = ({ facts }: Seen): string => `${facts.os.id}-${facts.os.version}`;
+
+export const missingHelpers = (host: Seen, helpers: Helper[]): Helper[] =>
+  helpers.filter((helper) => !host.facts.commands.has(helper));
+
+export const packagesFor = (manifest: Manifest, host: Seen, wanted: string[]): BundlePackage[] =>
+  manifest.packages.filter(
+    ({ os, arch, neededBy }) =>
+      os === osOf(host) && arch === host.facts.arch && wanted.some((name) => neededBy.includes(name)),
+  );
+
+interface Order {
+  format: keyof typeof FORMATS;
+  /** Helpers and further packages that the host lacks. */
+  lacking: string[];
+  offered: BundlePackage[];
+  /** Packages that the bundle does not have. */
+  fetched: string[];
+  daemons: string[];
+  /** Packages of `os.packages` that are new to the host, and those that have left the file. */
+  gained: string[];
+  dropped: string[];
+}
+
+async function install(run: Run, host: Seen, order: Order): Promise<void> {
+  const remote = run.remote(host);
+  const format = FORMATS[order.format];
+  const list = async () => linesOf(await remote.run(format.installed, { privateOutput: true }));
+  const installed = new Set(await list());
+  const claim = (names: string[]) =>
+    run.records.update(host, (old) => ({
+      packages: [...new Set([...old.packages, ...names.filter((name) => !installed.has(name))])],
+    }));
+  // A helper whose package is there and whose command is not is installed again. Libraries are left alone.
+  const packages = order.offered.filter(({ name }) => !installed.has(name) || order.lacking.includes(name));
+  const record = await claim([...packages.map(({ name }) => name), ...order.fetched]);
+  const pathOf = (item: BundlePackage) => `${STAGING}/${item.name}.${item.format}`;
+  await upload(
+    remote,
+    packages.map((item) => ({ blob: run.bundle.blob(item), path: pathOf(item), mode: '644' })),
+  );
+  const work = sh`${takeBack('packages', order.dropped)}
+    ${remember('packages', Object.fromEntries(order.gained.map((name) => [name, removePackages([name])])))}
+    ${withoutStarting(
+      order.daemons.filter((name) => record.packages.includes(name)),
+      sh`${packages.length > 0 && format.install(packages.map(pathOf))}
+        ${order.fetched.length > 0 && fetchPackages(host, order.fetched)}`,
+    )}
+    rm -rf ${STAGING}`;
+  await runJob(remote, { name: 'packages', script: whilePending('packages', work), seconds: 900 });
+  // Only now are the dependencies known. A kernel that an automatic update brought meanwhile is not among them.
+  if (order.fetched.length > 0) await claim((await list()).filter((name) => !/^(linux|kernel)(-|$)/.test(name)));
+}
+
+function orderOf(manifest: Manifest, host: Seen, helpers: Helper[], further: string[]): Order {
+  const missing = missingHelpers(host, helpers);
+  const gained = further.filter((name) => !host.facts.packages.has(name));
+  const lacking = [...new Set([...missing, ...gained])];
+  const wanted = [...helpers, ...further];
+  const offered = packagesFor(manifest, host, host.facts.pending.has('packages') ? wanted : lacking);
+  const manager = managerOf(host);
+  const format = offered[0]?.format ?? (manager === 'dnf' || manager === 'yum' ? 'rpm' : 'deb');
+  const unbundled = (name: string) => packagesFor(manifest, host, [name]).length === 0;
+  const helperPackages = missing.filter(unbundled).flatMap((helper) => PACKAGE_NAMES[format][helper] ?? helper);
+  return {
+    format,
+    lacking,
+    offered,
+    fetched: [...new Set([...helperPackages, ...gained.filter(unbundled)])],
+    daemons: DAEMONS.filter((name) => helpers.includes(name)),
+    gained,
+    dropped: staleKeys(host, 'packages', Object.fromEntries(wanted.map((name) => [name, undefined]))),
+  };
+}
+
+/** `further` are the packages that the file names. */
+export function packageSteps(manifest: Manifest, host: Seen, helpers: Helper[], further: string[] = []): ClusterStep[] {
+  const order = orderOf(manifest, host, helpers, further);
+  const { offered, fetched, dropped } = order;
+  const names = (host.facts.pending.has('packages') ? [...helpers, ...further] : order.lacking).join(', ');
+  if (names === '' && dropped.length === 0) return [];
+  return [
+    {
+      ...hostStep('packages', host, fetched.length > 0 ? stepIds(host, 'http-proxy') : []),
+      summary: names ? `Install the OS packages of ${names}` : `Remove the OS packages ${dropped.join(', ')}`,
+      diff: asFile([
+        ...dropped.map((name) => `-${name}`),
+        ...offered.map(({ name, version }) => `+${name} ${version}, unless installed`),
+        ...fetched.map((name) => `+${name}, through ${managerOf(host) ?? 'a package manager'}`),
+      ]),
+      lane: 'host',
+      fix: `${names ? `Install ${names}` : 'Remove them'} with the host's package manager, then run \`keelson apply\` again.`,
+      run: (run) => install(run, host, order),
+    },
+  ];
+}

@@ -1,0 +1,54 @@
+import type { Cluster } from '../config/cluster.js';
+import type { Seen, Watch } from '../facts/host.js';
+import type { ClusterStep, HostStepName } from '../lifecycle/context.js';
+import { sh } from '../remote/shell.js';
+import { asFile } from '../util/text.js';
+import { restore } from './records.js';
+import { type Setup, setupSteps } from './setup.js';
+import { remember, staleKeys, takeBack, type Undo } from './undo.js';
+
+export type Wish = Omit<Setup, 'name'> & { undo?: Undo };
+
+/** A part of the operating system that the cluster file may ask for, and later cease to. */
+export interface Part {
+  name: HostStepName;
+  /** Completes "Undo ...". */
+  title: string;
+  /** Every file that it may write. */
+  paths: string[];
+  unit?: string;
+  watch?(cluster: Cluster): Watch;
+  wish(cluster: Cluster, host: Seen): Wish | undefined;
+  undoDisrupts?(host: Seen): boolean;
+}
+
+const without = <T>(entries: Record<string, T>, keys: (string | undefined)[]): Record<string, T> =>
+  Object.fromEntries(Object.entries(entries).filter(([key]) => !keys.includes(key)));
+
+/** One step that takes back what is no longer wanted and then sets up what is. */
+export function partSteps(part: Part, cluster: Cluster, host: Seen): ClusterStep[] {
+  const { name } = part;
+  const wish = part.wish(cluster, host);
+  const recorded = host.facts.record.value?.files ?? {};
+  const paths = part.paths.filter((path) => recorded[path] && !wish?.files.some((file) => file.path === path));
+  const keys = staleKeys(host, name, wish?.undo ?? {});
+  const leftovers = [...paths, ...keys];
+  const base = wish ?? { summary: `Undo ${part.title}`, files: [], disruptive: part.undoDisrupts?.(host) };
+  const activate = sh`${takeBack(name, keys)}
+    ${paths.map((path) => restore(path, recorded[path]?.original === true))}
+    ${remember(name, wish?.undo ?? {})}
+    ${wish?.activate}`;
+  const steps = setupSteps(host, { ...base, name, activate }, leftovers.length > 0);
+  if (leftovers.length === 0) return steps;
+  return steps.map((step) => ({
+    ...step,
+    diff: (step.diff ?? '') + asFile(leftovers.map((item) => `-${item}`)),
+    async run(run) {
+      await step.run(run);
+      await run.records.update(host, ({ files, units }) => ({
+        files: without(files, paths),
+        units: wish ? units : without(units, [part.unit]),
+      }));
+    },
+  }));
+}

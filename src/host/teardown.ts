@@ -1,0 +1,78 @@
+import { posix } from 'node:path';
+import { ENDPOINT_CHAIN } from '../endpoint/loop-back.js';
+import { STATE_DIRECTORY } from '../facts/files.js';
+import { CONTAINERD_SOCKET } from '../facts/host.js';
+import { type HostRecord, RECORD_PATH } from '../facts/record.js';
+import { BRIDGE, POD_ADDRESSES, ROUTE_PROTOCOL, RULE_COMMENT } from '../network/bridge.js';
+import { type Script, sh } from '../remote/shell.js';
+import { removePackages } from './package-managers.js';
+import { restore } from './records.js';
+import { takeAllBack } from './undo.js';
+
+// Folders that Keelson or its programs make. They go only if nothing else is in them.
+const FOLDERS = /^\/(etc\/(kubernetes|containerd|cni|keelson|chrony)|opt\/cni|var\/lib\/etcd)(\/|$)/;
+
+const stop = (units: string[]): Script =>
+  sh`for unit in ${units}; do systemctl --quiet --no-reload disable "$unit" 2>/dev/null || :; systemctl stop "$unit" 2>/dev/null || :; done`;
+
+/*
+ * Only Kubernetes's namespace: Docker and others keep their containers. Each is killed by its first process,
+ * since on cgroup v1 a forced delete may find no process in the cgroup, and then waits for ever.
+ */
+const removeContainers = sh`if command -v ctr >/dev/null && { [ -S ${CONTAINERD_SOCKET} ] || systemctl start containerd 2>/dev/null; }; then
+    k8s() { timeout 60 ctr --connect-timeout 3s -n k8s.io "$@"; }
+    for task in $(k8s tasks ls -q); do { k8s tasks kill -s KILL "$task" && k8s tasks delete -f "$task"; } >/dev/null 2>&1 || : & done; wait
+    for container in $(k8s containers ls -q); do k8s containers rm "$container" || :; done
+    for image in $(k8s images ls -q); do k8s images rm "$image" >/dev/null || :; done
+  fi`;
+
+const removeRules = (pattern: string): Script => sh`for family in iptables ip6tables; do
+    rules=$("$family-save" 2>/dev/null) || continue
+    if echo "$rules" | grep -qE ${pattern}; then echo "$rules" | grep -vE ${pattern} | "$family-restore"; fi
+  done`;
+
+// The link tells that the virtual servers are kube-proxy's. A set can go only after the rules that name it.
+const removeIpvs = sh`if ip link delete kube-ipvs0 2>/dev/null; then ipvsadm --clear 2>/dev/null || :; fi
+  for name in $(ipset list -n 2>/dev/null | grep '^KUBE-'); do ipset destroy "$name" || :; done`;
+
+const removeNetwork = (bridge: boolean): Script => sh`
+  for namespace in /run/netns/cni-*; do [ -e "$namespace" ] && ip netns delete "\${namespace##*/}" || :; done
+  ${bridge && sh`ip link delete ${BRIDGE} 2>/dev/null || :; ip route flush proto ${ROUTE_PROTOCOL} || :; rm -rf ${POD_ADDRESSES}`}
+  ${removeRules(`KUBE-|CNI-(HOSTPORT|DN)-|${RULE_COMMENT}|${ENDPOINT_CHAIN}`)}
+  ${removeIpvs}
+  for family in ip ip6; do nft delete table $family kube-proxy 2>/dev/null || :; done`;
+
+/** A volume still mounted below a folder is someone's data, so nothing is deleted until all are unmounted. */
+const removeData = (paths: string[]): Script => sh`for path in ${paths}; do
+    [ -e "$path" ] || continue
+    real=$(readlink -f "$path")
+    mounts() { findmnt -rn -o TARGET | while read -r target; do case $(printf %b "$target") in "$real"/*) printf '%b\\n' "$target" ;; esac; done | sort -r; }
+    mounts | while read -r target; do umount "$target" || :; done
+    if [ -n "$(mounts)" ]; then echo "Still mounted: $(mounts)"; exit 1; fi
+    if [ -d "$path" ]; then find "$real" -xdev -mindepth 1 ! -path "$real/lost+found" -delete; rmdir "$path" 2>/dev/null || :; else rm -f "$path"; fi
+  done`;
+
+function emptyFolders(paths: string[]): string[] {
+  const parents = (path: string): string[] => (FOLDERS.test(path) ? [path, ...parents(posix.dirname(path))] : []);
+  return [...new Set(paths.flatMap((path) => parents(posix.dirname(path))))].sort().reverse();
+}
+
+/** Undoes what the record lists, and removes the record last, so that an interrupted reset can be repeated. */
+export function teardown(record: HostRecord): Script {
+  const units = Object.keys(record.units);
+  const foreign = units.filter((unit) => record.units[unit]?.original);
+  const files = Object.entries(record.files);
+  // On a host that only balances, a kubelet or a containerd is someone else's.
+  const ranPods = units.includes('kubelet') || units.includes('containerd');
+  return sh`${ranPods && [stop(['kubelet']), removeContainers]}
+    ${stop(units)}
+    ${ranPods ? removeNetwork(record.settings['network.cni'] === 'bridge') : removeRules(ENDPOINT_CHAIN)}
+    ${takeAllBack}
+    ${removeData(record.data)}
+    ${files.map(([path, { original }]) => restore(path, original))}
+    ${record.packages.length > 0 && removePackages(record.packages)}
+    rmdir ${emptyFolders([...Object.keys(record.files), ...record.data])} 2>/dev/null || :
+    systemctl daemon-reload; systemctl reset-failed ${units} 2>/dev/null || :
+    ${foreign.map((unit) => sh`systemctl --quiet enable --now ${unit} || :`)}
+    find ${STATE_DIRECTORY} -mindepth 1 ! -path ${RECORD_PATH} -delete; rm -rf ${STATE_DIRECTORY}`;
+}

@@ -1,0 +1,50 @@
+import type { Seen } from '../facts/host.js';
+import type { TextFile } from '../remote/files.js';
+import { type Script, sh } from '../remote/shell.js';
+import { asFile } from '../util/text.js';
+
+export const MANAGED_NOTE = '# Managed by Keelson. The next `keelson apply` undoes edits.';
+
+type Section = Record<string, string | number | string[]>;
+
+export const unitPath = (name: string): string => `/etc/systemd/system/${name}.service`;
+
+/** A service that starts at boot. */
+export function unitFile(name: string, unit: Section, service: Section): TextFile {
+  const sections = { Unit: unit, Service: service, Install: { WantedBy: 'multi-user.target' } };
+  const lines = Object.entries(sections).flatMap(([title, section]) => [
+    '',
+    `[${title}]`,
+    ...Object.entries(section).flatMap(([key, values]) => [values].flat().map((value) => `${key}=${value}`)),
+  ]);
+  return { path: unitPath(name), content: asFile([MANAGED_NOTE, ...lines]) };
+}
+
+/** For a service that must come back whatever ended it, and however often. */
+export const PERSISTENT = { unit: { StartLimitIntervalSec: 0 }, service: { Restart: 'always', RestartSec: 2 } };
+
+/** A service that runs a command once the network is up, and again every 15 s. It starts only if the first run ends well. */
+export const repeatingUnit = (name: string, description: string, command: string): TextFile =>
+  unitFile(
+    name,
+    { Description: description, Wants: 'network-online.target', After: 'network-online.target', ...PERSISTENT.unit },
+    { ExecStartPre: command, ExecStart: `/bin/sh -c 'while sleep 15; do ${command}; done'`, ...PERSISTENT.service },
+  );
+
+const WANTS = '/etc/systemd/system/multi-user.target.wants';
+
+/** Reloading systemd is slow, and needless for a unit that it reads for the first time. `systemctl enable` would ask for it. */
+export function enable(name: string): Script {
+  const current = `NeedDaemonReload=no|LoadState=loaded|UnitFileState=enabled|FragmentPath=${unitPath(name)}`;
+  return sh`mkdir -p ${WANTS}; ln -sf ${unitPath(name)} ${WANTS}
+    if systemctl show -p NeedDaemonReload,LoadState,UnitFileState,FragmentPath ${name} | grep -qvxE ${current}; then systemctl daemon-reload; fi`;
+}
+
+export const restart = (name: string): Script => sh`${enable(name)}\nsystemctl restart ${name}`;
+
+export const isActive = (host: Seen, name: string): boolean => host.facts.units.get(name)?.active === true;
+export const isEnabled = (host: Seen, name: string): boolean => host.facts.units.get(name)?.enabled === true;
+export const isUp = (host: Seen, name: string): boolean => isActive(host, name) && isEnabled(host, name);
+
+export const journal = (name: string, lines = 12): Script =>
+  sh`echo ${`journal of ${name}:`}; journalctl --quiet --no-pager -o cat -n ${lines} -u ${name}`;

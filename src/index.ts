@@ -1,0 +1,16 @@
+export type { Cluster, Host } from './config/cluster.js';
+export { type ImportOptions, type ImportResult, importInventory } from './config/import/index.js';
+export { initCluster, type StarterOptions } from './config/init.js';
+export { type LoadedCluster, loadCluster, parseCluster } from './config/load.js';
+export type { ClusterSpec, Role, SecretRef } from './config/schema.js';
+export { validateCluster } from './config/validate.js';
+export type { StepEvent, StepState, StepView } from './engine/step.js';
+export { type Finding, InputError, KeelsonError, type Severity } from './findings.js';
+export { type ApplyOptions, type ApplyResult, apply } from './operations/apply.js';
+export { type CheckResult, check } from './operations/check.js';
+export { kubeconfig } from './operations/kubeconfig.js';
+export { type PlanResult, plan } from './operations/plan.js';
+export { type ResetOptions, reset } from './operations/reset.js';
+export type { SessionOptions } from './operations/session.js';
+export { type HostStatus, type StatusResult, status } from './operations/status.js';
+export { type TunnelOptions, tunnel } from './operations/tunnel.js';

@@ -1,0 +1,98 @@
+import { once } from 'node:events';
+import { type ClientHttp2Session, type ClientHttp2Stream, connect as connectHttp2 } from 'node:http2';
+import type { Duplex } from 'node:stream';
+import { connect as connectTls } from 'node:tls';
+import { API_SERVER_NAME, type Credentials } from './kubeconfig.js';
+
+export class ApiError extends Error {
+  constructor(
+    /** The HTTP status, or 0 where no answer came. */
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const hasStatus =
+  (...statuses: number[]) =>
+  (cause: unknown): boolean =>
+    cause instanceof ApiError && statuses.includes(cause.status);
+
+export interface Request {
+  method: string;
+  path: string;
+  body?: unknown;
+  contentType?: string;
+  seconds?: number;
+}
+
+function reasonOf(body: string): string {
+  try {
+    return JSON.parse(body).message;
+  } catch {
+    // A health endpoint lists every check; only the failed ones matter.
+    return body.match(/^\[-\].*/gm)?.join('; ') ?? body.trim().slice(0, 400);
+  }
+}
+
+/** HTTP/2 to one API server, so that all requests and watches share a single forwarded stream. */
+export class ApiConnection {
+  readonly #session: ClientHttp2Session;
+  #lastError = '';
+
+  constructor(
+    readonly host: string,
+    readonly credentials: Credentials,
+    private readonly stream: Duplex,
+  ) {
+    const tls = { ...credentials, socket: stream, servername: API_SERVER_NAME, ALPNProtocols: ['h2'] };
+    this.#session = connectHttp2(`https://${API_SERVER_NAME}`, { createConnection: () => connectTls(tls) });
+    this.#session.on('error', (cause) => {
+      this.#lastError = cause.message;
+    });
+  }
+
+  get usable(): boolean {
+    return !this.#session.closed && !this.#session.destroyed;
+  }
+
+  /** Yields the body as it arrives. */
+  async *send({ method, path, body, contentType = 'application/json', seconds = 20 }: Request): AsyncIterable<string> {
+    let request: ClientHttp2Stream | undefined;
+    const limit = setTimeout(() => request?.destroy(new Error(`No answer within ${seconds} s.`)), seconds * 1000);
+    try {
+      const sent = this.#session.request(
+        { ':method': method, ':path': path, 'content-type': contentType },
+        { endStream: false },
+      );
+      request = sent;
+      sent.setEncoding('utf8').end(body === undefined ? undefined : JSON.stringify(body));
+      const closed = once(sent, 'close').then(() => Promise.reject(new Error('The connection closed.')));
+      const [headers] = await Promise.race([once(sent, 'response'), closed]);
+      if (headers[':status'] < 300) return yield* sent;
+      throw new ApiError(headers[':status'], `${method} ${path}: ${reasonOf((await sent.toArray()).join(''))}`);
+    } catch (cause) {
+      if (cause instanceof ApiError) throw cause;
+      this.close();
+      throw new ApiError(
+        0,
+        `The API server on ${this.host} does not answer: ${this.#lastError || (cause as Error).message}`,
+      );
+    } finally {
+      clearTimeout(limit);
+      request?.destroy();
+    }
+  }
+
+  async text(request: Request): Promise<string> {
+    let text = '';
+    for await (const chunk of this.send(request)) text += chunk;
+    return text;
+  }
+
+  close(): void {
+    this.#session.destroy();
+    this.stream.destroy();
+  }
+}

@@ -1,0 +1,26 @@
+import type { KubeClient } from './client.js';
+import { inSystem, type KubeObject } from './objects.js';
+
+/** On what a run creates for its own use and removes again. */
+export const TEMPORARY_LABEL = 'keelson/temporary';
+export const TOKEN_DESCRIPTION = 'Made by Keelson for one join';
+export const TOKEN_TYPE = 'bootstrap.kubernetes.io/token';
+
+/** The paths of all temporary objects. Tokens are known by their description, since kubeadm labels none. */
+export async function findLitter(api: Pick<KubeClient, 'list'>): Promise<string[]> {
+  const description = Buffer.from(TOKEN_DESCRIPTION).toString('base64');
+  const find = async (resource: string, query: string, isOurs = (_: KubeObject) => true) => {
+    const objects = await api.list<KubeObject>(`${inSystem(resource)}?${query}`);
+    return objects.filter(isOurs).map(({ metadata }) => `${inSystem(resource)}/${metadata.name}`);
+  };
+  const found = await Promise.all([
+    find('secrets', `fieldSelector=type%3D${TOKEN_TYPE}`, (secret) => secret.data?.description === description),
+    find('pods', `labelSelector=${TEMPORARY_LABEL}`),
+    find('services', `labelSelector=${TEMPORARY_LABEL}`),
+  ]);
+  return found.flat();
+}
+
+export async function removeLitter(api: KubeClient): Promise<void> {
+  await Promise.all((await findLitter(api)).map((path) => api.delete(`${path}?gracePeriodSeconds=0`)));
+}

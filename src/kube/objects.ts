@@ -1,0 +1,58 @@
+import type { Taint } from '../config/schema.js';
+
+export interface KubeObject {
+  apiVersion?: string;
+  kind?: string;
+  metadata: {
+    name: string;
+    namespace?: string;
+    resourceVersion?: string;
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+  };
+  spec?: unknown;
+  data?: Record<string, string>;
+}
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+}
+
+export interface Node extends KubeObject {
+  spec: { podCIDR?: string; taints?: Taint[] };
+  status: {
+    conditions?: Condition[];
+    addresses?: { type: string; address: string }[];
+    nodeInfo?: { kubeletVersion: string };
+  };
+}
+
+export interface Pod extends KubeObject {
+  status: { phase?: string; containerStatuses?: { state?: { waiting?: { reason?: string; message?: string } } }[] };
+}
+
+export const SYSTEM_NAMESPACE = 'kube-system';
+export const NODES = '/api/v1/nodes';
+
+export const inSystem = (resource: string, group = '/api/v1'): string =>
+  `${group}/namespaces/${SYSTEM_NAMESPACE}/${resource}`;
+
+export const named = (collection: string, name: string): string =>
+  `${collection}?fieldSelector=metadata.name%3D${name}`;
+
+export const readiness = (node: Node | undefined): Condition | undefined =>
+  node?.status.conditions?.find((condition) => condition.type === 'Ready');
+
+export const isReady = (node: Node | undefined): boolean => readiness(node)?.status === 'True';
+
+export const addressOf = (node: Node): string | undefined =>
+  node.status.addresses?.find((entry) => entry.type === 'InternalIP')?.address;
+
+/** Where the API keeps objects of this kind. The plural is right for the built-in kinds that Keelson applies. */
+export function collectionOf({ apiVersion = 'v1', kind = '', metadata }: KubeObject): string {
+  const group = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
+  return `${group}${metadata.namespace ? `/namespaces/${metadata.namespace}` : ''}/${kind.toLowerCase()}s`;
+}

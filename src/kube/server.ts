@@ -1,0 +1,61 @@
+import type { Duplex } from 'node:stream';
+import { API_PORT } from '../config/layout.js';
+import type { Remote } from '../remote/remote.js';
+import { sh } from '../remote/shell.js';
+import { ApiConnection } from './connection.js';
+import { type Credentials, credentialsOf } from './kubeconfig.js';
+
+/** One control plane's API server, reached through SSH with that host's own credentials. */
+export class ApiServer {
+  #credentials?: Credentials;
+  /** Left by the last probe, since a new connection costs a process and a handshake. */
+  #spare?: ApiConnection;
+
+  constructor(
+    readonly remote: Remote,
+    private readonly address: string,
+    private readonly kubeconfigPath: string,
+  ) {}
+
+  /** Rejects unless the server is ready. */
+  async connect(): Promise<ApiConnection> {
+    this.#credentials ??= credentialsOf(await this.remote.run(sh`cat ${this.kubeconfigPath}`, { privateOutput: true }));
+    const credentials = this.#credentials;
+    const { relays } = this.remote;
+    // The first refused forward teaches the transport to use a command instead.
+    return this.#probe(credentials).catch((cause) =>
+      this.remote.relays === relays ? Promise.reject(cause) : this.#probe(credentials),
+    );
+  }
+
+  dial(): Promise<Duplex> {
+    return this.remote.forward(this.address, API_PORT);
+  }
+
+  async assertReady(): Promise<true> {
+    this.#keep(await this.connect());
+    return true;
+  }
+
+  #keep(connection: ApiConnection): void {
+    this.#spare?.close();
+    this.#spare = connection;
+  }
+
+  async #probe(credentials: Credentials): Promise<ApiConnection> {
+    const spare = this.#spare;
+    this.#spare = undefined;
+    const connection = spare?.usable ? spare : new ApiConnection(this.remote.host, credentials, await this.dial());
+    try {
+      await connection.text({ method: 'GET', path: '/readyz', seconds: 5 });
+      return connection;
+    } catch (cause) {
+      this.#keep(connection);
+      throw cause;
+    }
+  }
+
+  close(): void {
+    this.#spare?.close();
+  }
+}

@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs';
+import { readFile, rm, rmdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { cgroupPrefix } from './container.js';
+import { requireRoot } from './machine.js';
+import { hasNetwork } from './network.js';
+import { emptyNetwork, removeCgroups } from './reap.js';
+import { run } from './run.js';
+import { FILES, issuedKeysFile, type Place, placeOf, RUNTIME_ROOT, readRecord } from './state.js';
+
+const linesOf = async (file: string): Promise<string[]> =>
+  existsSync(file) ? (await readFile(file, 'utf8')).split('\n').filter(Boolean) : [];
+
+const removeIfEmpty = (folder: string): Promise<void> => rmdir(folder).catch(() => {});
+
+/** The next lab in this folder has the same addresses and other keys, which `apply` would refuse as changed. */
+async function forgetHostKeys(place: Place): Promise<void> {
+  const file = join(place.dir, 'known_hosts');
+  const issued = new Set((await linesOf(issuedKeysFile(place))).map((line) => line.split(' ')[1]));
+  const pinned = await linesOf(file);
+  const kept = pinned.filter((line) => !line.split(/\s+/).some((word) => issued.has(word)));
+  if (kept.length === pinned.length) return;
+  await (kept.length === 0 ? rm(file) : writeFile(file, `${kept.join('\n')}\n`));
+}
+
+/** Removes a lab in whatever state it is, and says whether there was one. */
+export async function down(folder: string): Promise<boolean> {
+  requireRoot();
+  const place = placeOf(folder);
+  const found = existsSync(place.store) || existsSync(place.runtime);
+  await removeCgroups((name) => name.startsWith(cgroupPrefix(place)));
+  if (hasNetwork(place)) {
+    await emptyNetwork(place.network);
+    await run(['umount', '--lazy', place.network]);
+  }
+  await rm(place.runtime, { recursive: true, force: true, maxRetries: 3 });
+  await removeIfEmpty(RUNTIME_ROOT);
+  // Without the store, files of these names are someone else's.
+  if (!existsSync(place.store)) return found;
+  const record = readRecord(place);
+  await forgetHostKeys(place);
+  for (const name of Object.values(FILES)) await rm(join(place.dir, name), { force: true });
+  await run(['rm', '-rf', '--one-file-system', place.store], { seconds: 600 });
+  if (record?.madeDir) await removeIfEmpty(place.dir);
+  return found;
+}

@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import { error, KeelsonError } from '../findings.js';
+import { shellCommand, sshCommand } from './access.js';
+import type { Control } from './control.js';
+import { requirePrograms, requireRoot } from './machine.js';
+import { hasNetwork } from './network.js';
+import type { Argv } from './run.js';
+import { FILES, type Lab, networkOf, openLab } from './state.js';
+import { addressOf, hostNamed, hostsOf } from './topology.js';
+
+export { down } from './down.js';
+export { kubeadmPath } from './supply/kubernetes.js';
+
+function runningLab(folder: string): Lab {
+  requireRoot();
+  const lab = openLab(folder);
+  requirePrograms(['nsenter', 'ssh']);
+  if (hasNetwork(lab)) return lab;
+  const fix = 'Boot its hosts with `keelson lab start HOST`, or remove it with `keelson lab down`.';
+  throw new KeelsonError(error('lab-not-running', `The lab in ${lab.dir} is not running.`, fix));
+}
+
+/** The command line that runs `command` on a host, as root. */
+export function ssh(folder: string, host: string, command: readonly string[]): Argv {
+  const lab = runningLab(folder);
+  return sshCommand(lab, hostNamed(lab, host), command);
+}
+
+/** The command line that runs `command` on this machine, inside the lab's network. */
+export const shell = (folder: string, command: readonly string[]): Argv => shellCommand(runningLab(folder), command);
+
+export async function control(folder: string, verb: Control, host: string): Promise<void> {
+  requireRoot();
+  const lab = openLab(folder);
+  requirePrograms();
+  // Loaded here, so that `ssh` and `shell` start without the code that builds a lab.
+  const { CONTROLS } = await import('./control.js');
+  await CONTROLS[verb](lab, hostNamed(lab, host));
+}
+
+/** What a script needs to know of a lab. Each `netns` is a path for `nsenter --net`. */
+export const describe = (lab: Lab) => ({
+  dir: lab.dir,
+  file: join(lab.dir, FILES.cluster),
+  bundle: lab.bundle,
+  netns: lab.network,
+  hosts: hostsOf(lab).map((host) => ({ name: host.name, address: addressOf(host), netns: networkOf(lab, host) })),
+});

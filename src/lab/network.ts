@@ -1,0 +1,84 @@
+import { statfsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { type Argv, attempt, run } from './run.js';
+import type { Lab, Place } from './state.js';
+import { addressOf, GATEWAY, type LabHost, macOf, type Segment, segmentsOf } from './topology.js';
+
+const NSFS_MAGIC = 0x6e736673;
+/** A bridge that is never up. Its ports keep their carrier and lose every packet. */
+const VOID = 'void';
+
+// Forwarding without a route out refuses a packet for the outside at once, where dropping it would make callers wait.
+const SETTINGS = `cd /proc/sys/net
+echo 1 >ipv4/ip_forward
+echo 0 >ipv4/icmp_ratemask
+for setting in bridge/bridge-nf-call-*; do [ ! -e "$setting" ] || echo 0 >"$setting"; done`;
+
+const bridgeOf = (segment: Segment): string => `lab${segment}`;
+const portOf = (host: LabHost, segment: Segment): string => `${host.name}-eth${segment}`;
+
+export const inNetwork = (namespace: string, argv: readonly string[]): Argv => [
+  'nsenter',
+  `--net=${namespace}`,
+  '--',
+  ...argv,
+];
+
+const ip = (namespace: string, commands: string[]): Promise<string> =>
+  run(inNetwork(namespace, ['ip', '-batch', '-']), { input: `${commands.join('\n')}\n` });
+
+export function hasNetwork(place: Place): boolean {
+  try {
+    return statfsSync(place.network).type === NSFS_MAGIC;
+  } catch {
+    return false;
+  }
+}
+
+export async function createNetwork(lab: Lab): Promise<void> {
+  await mkdir(lab.runtime, { recursive: true, mode: 0o700 });
+  await writeFile(lab.network, '');
+  // `ip netns add` would leave /run/netns mounted for good.
+  await run(['unshare', `--net=${lab.network}`, 'sh', '-ec', SETTINGS]);
+  await ip(lab.network, [
+    'link set lo up',
+    `link add ${VOID} type bridge`,
+    ...segmentsOf(lab).flatMap((segment) => [
+      `link add ${bridgeOf(segment)} address ${macOf(GATEWAY, segment)} type bridge`,
+      `address add ${addressOf(GATEWAY, segment)}/24 dev ${bridgeOf(segment)}`,
+      `link set ${bridgeOf(segment)} up`,
+    ]),
+  ]);
+}
+
+/** Gives the host whose first process is `pid` its interfaces. The last one carries the default route. */
+export async function plugIn(lab: Lab, host: LabHost, pid: number): Promise<void> {
+  const segments = segmentsOf(lab);
+  await ip(
+    lab.network,
+    segments.flatMap((segment) => [
+      `link add ${portOf(host, segment)} type veth peer name eth${segment} address ${macOf(host, segment)} netns ${pid}`,
+      `link set ${portOf(host, segment)} master ${bridgeOf(segment)} up`,
+    ]),
+  );
+  await ip(`/proc/${pid}/ns/net`, [
+    'link set lo up',
+    ...segments.flatMap((segment) => [
+      `address add ${addressOf(host, segment)}/24 dev eth${segment}`,
+      `link set eth${segment} up`,
+    ]),
+    `route add default via ${addressOf(GATEWAY, segments.at(-1))}`,
+  ]);
+}
+
+export async function unplug(lab: Lab, host: LabHost): Promise<void> {
+  // The port of a host that is off is already gone.
+  for (const segment of segmentsOf(lab)) {
+    await attempt(inNetwork(lab.network, ['ip', 'link', 'delete', portOf(host, segment)]));
+  }
+}
+
+export async function setConnected(lab: Lab, host: LabHost, connected: boolean): Promise<void> {
+  const move = (segment: Segment) => `link set ${portOf(host, segment)} master ${connected ? bridgeOf(segment) : VOID}`;
+  await ip(lab.network, segmentsOf(lab).map(move));
+}

@@ -1,0 +1,69 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { error, InputError } from '../findings.js';
+import type { LabHost, LabOptions } from './topology.js';
+
+/** What the lab writes directly into its folder. */
+export const FILES = {
+  cluster: 'cluster.yaml',
+  sshConfig: 'ssh_config',
+  key: 'lab_key',
+  publicKey: 'lab_key.pub',
+  password: 'ssh-password',
+  sudoPassword: 'sudo-password',
+  jumpPassword: 'jump-password',
+} as const;
+
+export const RUNTIME_ROOT = '/run/keelson-lab';
+
+/** Where a lab's parts are. All follows from its folder's path, so a lab can be removed even if the folder is gone. */
+export interface Place {
+  id: string;
+  dir: string;
+  /** The hosts' disks and the lab's record. */
+  store: string;
+  /** What lasts until the machine reboots. The path is short and needs no quoting, whatever `dir` is. */
+  runtime: string;
+  /** The lab's network namespace. */
+  network: string;
+}
+
+export interface LabRecord extends LabOptions {
+  image: string;
+  bundle: string;
+  madeDir: boolean;
+}
+
+export type Lab = Place & LabRecord;
+
+const canonical = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(canonical(dirname(path)), basename(path));
+
+export function placeOf(folder: string): Place {
+  const dir = canonical(resolve(folder));
+  const id = createHash('sha256').update(dir).digest('hex').slice(0, 12);
+  const runtime = join(RUNTIME_ROOT, id);
+  return { id, dir, store: join(dir, '.keelson-lab'), runtime, network: join(runtime, 'net') };
+}
+
+export const recordFile = (place: Place): string => join(place.store, 'lab.json');
+export const issuedKeysFile = (place: Place): string => join(place.store, 'host-keys');
+export const diskOf = (place: Place, host: LabHost): string => join(place.store, 'hosts', host.name);
+export const networkOf = (place: Place, host: LabHost): string => join(place.runtime, `${host.name}.net`);
+
+export function readRecord(place: Place): LabRecord | undefined {
+  try {
+    return JSON.parse(readFileSync(recordFile(place), 'utf8'));
+  } catch {
+    return undefined;
+  }
+}
+
+export function openLab(folder: string): Lab {
+  const place = placeOf(folder);
+  const record = readRecord(place);
+  if (record) return { ...record, ...place };
+  const fix = 'Start one with `keelson lab up`, or give its folder with --dir.';
+  throw new InputError(error('lab-not-found', `There is no lab in ${place.dir}.`, fix));
+}

@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import { BundleWriter } from '../../artifacts/writer.js';
+import { machineArch } from '../machine.js';
+import { type Progress, together } from '../run.js';
+import { cached } from './cache.js';
+import { debianTools, HOST_OS, helperPackages, hostImage, REVISION } from './debian.js';
+import { imageRecipes } from './images.js';
+import { ALL_PROGRAMS, fetchPrograms } from './kubernetes.js';
+import { tarOf } from './layer.js';
+
+const FROM_DEBIAN = [
+  {
+    component: 'containerd',
+    deb: 'containerd',
+    folder: 'usr/bin',
+    names: ['containerd', 'containerd-shim-runc-v2', 'ctr'],
+  },
+  { component: 'runc', deb: 'runc', folder: 'usr/sbin', names: ['runc'] },
+  {
+    component: 'cni-plugins',
+    deb: 'containernetworking-plugins',
+    folder: 'usr/lib/cni',
+    names: ['bridge', 'host-local', 'loopback', 'portmap'],
+  },
+  { component: 'etcd', deb: 'etcd-server', folder: 'usr/bin', names: ['etcdctl', 'etcdutl'] },
+];
+
+async function addSoftware(writer: BundleWriter, version: string, scratch: string, progress: Progress): Promise<void> {
+  const arch = machineArch();
+  progress(`fetching Kubernetes ${version}`);
+  const [programs, tools] = await together([fetchPrograms(ALL_PROGRAMS, version, scratch), debianTools(progress)]);
+  progress('assembling the images');
+  await together([
+    ...['kubeadm', 'kubelet', 'kubectl'].map((name) =>
+      writer.addProgram({ component: 'kubernetes', name, version, arch }, join(programs, name)),
+    ),
+    ...FROM_DEBIAN.flatMap(({ component, deb, folder, names }) =>
+      names.map((name) =>
+        writer.addProgram({ component, name, version: tools.versionOf(deb), arch }, join(tools.root, folder, name)),
+      ),
+    ),
+    ...imageRecipes(version, programs, tools).map(async (recipe) => {
+      const { config, layer, ...image } = await recipe;
+      await writer.addImage({ ...image, arch }, config, [tarOf(layer)]);
+    }),
+  ]);
+}
+
+async function addHelpers(writer: BundleWriter, image: Promise<string>): Promise<void> {
+  for (const { file, ...helper } of await helperPackages(await image)) {
+    await writer.addPackage({ ...helper, os: HOST_OS, format: 'deb', arch: machineArch() }, file);
+  }
+}
+
+/** The hosts' file system and the bundle of a Kubernetes version, from the cache. Missing parts are built at once. */
+export async function supplies(version: string, progress: Progress): Promise<{ image: string; bundle: string }> {
+  const building = hostImage(progress);
+  const [image, bundle] = await together([
+    building,
+    cached(`bundle-${version}-${machineArch()}-r${REVISION}`, async (out, scratch) => {
+      const writer = new BundleWriter(out);
+      await together([addSoftware(writer, version, scratch, progress), addHelpers(writer, building)]);
+      await writer.finish();
+    }),
+  ]);
+  return { image: join(image, 'root'), bundle };
+}

@@ -1,0 +1,93 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, lstatSync, statSync } from 'node:fs';
+import { mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { dirname, join } from 'node:path';
+import { blobPath, MANIFEST_FILE, manifestSchema } from '../artifacts/manifest.js';
+import { error, InputError } from '../findings.js';
+import { sshConfig, toolsOf, writeDialer } from './access.js';
+import { clusterFile } from './cluster-file.js';
+import { generateKey, installDisk } from './disk.js';
+import { down } from './down.js';
+import { requirePrograms, requireRoot } from './machine.js';
+import { createNetwork, hasNetwork } from './network.js';
+import { powerOn, waitForSshd } from './power.js';
+import { inParallel, type Progress } from './run.js';
+import { FILES, type Lab, type LabRecord, type Place, placeOf, recordFile } from './state.js';
+import { supplies } from './supply/bundle.js';
+import { checkOptions, hostsOf, type LabOptions } from './topology.js';
+
+const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
+
+function alreadyThere({ dir }: Place): InputError {
+  const fix = 'Remove it with `keelson lab down`, or give another --dir.';
+  return new InputError(error('lab-exists', `There is already a lab in ${dir}.`, fix));
+}
+
+function checkVacant(place: Place): void {
+  const existing = nearestExisting(place.dir);
+  if (!statSync(existing).isDirectory()) {
+    throw new InputError(error('lab-bad-dir', `${existing} is not a folder.`, 'Give another --dir.'));
+  }
+  if (existsSync(place.store) || hasNetwork(place)) throw alreadyThere(place);
+  const foreign = Object.values(FILES).filter((name) => lstatSync(join(place.dir, name), { throwIfNoEntry: false }));
+  if (foreign.length === 0) return;
+  const message = `The lab would overwrite ${foreign.join(', ')} in ${place.dir}.`;
+  throw new InputError(error('lab-dir-in-use', message, 'Give another --dir, or move what is there.'));
+}
+
+async function writeFiles(lab: Lab): Promise<void> {
+  await generateKey(join(lab.dir, FILES.key));
+  for (const name of lab.jumpHost ? [FILES.password, FILES.sudoPassword, FILES.jumpPassword] : []) {
+    await writeFile(join(lab.dir, name), randomBytes(16).toString('hex'), { mode: 0o600 });
+  }
+  await writeFile(join(lab.dir, FILES.sshConfig), sshConfig(lab));
+  await writeFile(join(lab.dir, FILES.cluster), clusterFile(lab));
+}
+
+/** Makes the parts of a lab that a reboot of the machine loses. */
+export async function startRuntime(lab: Lab): Promise<void> {
+  await rm(lab.runtime, { recursive: true, force: true });
+  await createNetwork(lab);
+  await writeDialer(lab);
+  await mkdir(toolsOf(lab));
+  const { programs } = manifestSchema.parse(JSON.parse(await readFile(join(lab.bundle, MANIFEST_FILE), 'utf8')));
+  for (const { name, digest } of programs.filter((program) => program.name === 'kubectl')) {
+    await symlink(join(lab.bundle, blobPath(digest)), join(toolsOf(lab), name));
+  }
+}
+
+/** Boots bare hosts and writes a cluster file for them. A lab that fails to start is removed again. */
+export async function up(folder: string, options: LabOptions, progress: Progress): Promise<Lab> {
+  checkOptions(options);
+  requireRoot();
+  requirePrograms();
+  const place = placeOf(folder);
+  checkVacant(place);
+  const { image, bundle } = await supplies(options.kubernetes, progress);
+  // A first build takes long enough for the folder to have changed.
+  checkVacant(place);
+  const madeDir = (await mkdir(place.dir, { recursive: true })) !== undefined;
+  // Of two commands that got this far at once, only one makes this folder.
+  await mkdir(place.store, { mode: 0o700 }).catch((cause: NodeJS.ErrnoException) => {
+    throw cause.code === 'EEXIST' ? alreadyThere(place) : cause;
+  });
+  const record: LabRecord = { ...options, image, bundle, madeDir };
+  const lab = { ...record, ...place };
+  try {
+    await writeFile(recordFile(place), JSON.stringify(record, null, 2));
+    await writeFiles(lab);
+    await startRuntime(lab);
+    await inParallel(hostsOf(lab), availableParallelism() * 4, async (host) => {
+      await installDisk(lab, host);
+      await powerOn(lab, host);
+      await waitForSshd(lab, host);
+      progress(`${host.name} is up`);
+    });
+    return lab;
+  } catch (cause) {
+    // The first failure is the one to report; `lab down` can be run again.
+    await down(folder).catch(() => {});
+    throw cause;
+  }
+}

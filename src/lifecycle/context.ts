@@ -1,0 +1,135 @@
+import type { Bundle } from '../artifacts/bundle.js';
+import type { Manifest } from '../artifacts/manifest.js';
+import type { Cluster } from '../config/cluster.js';
+import type { Distribution } from '../distros/distribution.js';
+import type { Step } from '../engine/step.js';
+import type { Seen } from '../facts/host.js';
+import type { Finding } from '../findings.js';
+import type { RecordStore } from '../host/records.js';
+import type { KubeClient } from '../kube/client.js';
+import type { Node } from '../kube/objects.js';
+import type { ApiServer } from '../kube/server.js';
+import type { TextFile } from '../remote/files.js';
+import type { Remote } from '../remote/remote.js';
+import type { Script } from '../remote/shell.js';
+
+export interface ApiFacts {
+  nodes: Map<string, Node>;
+  hasDns: boolean;
+  /** Hosts whose kubelet waits for a serving certificate that it may have. */
+  awaitingCertificate: Set<string>;
+  /** A killed run left a join token or smoke-test objects. */
+  littered: boolean;
+}
+
+export interface Observation {
+  hosts: Seen[];
+  /** Why each of the other hosts could not be read. */
+  unreachable: Finding[];
+  api?: ApiFacts;
+  apiProblem?: string;
+}
+
+/** What is wanted. */
+export interface Goal {
+  cluster: Cluster;
+  distribution: Distribution;
+  manifest: Manifest;
+}
+
+/** Everything a plan is computed from. */
+export interface Situation extends Goal, Observation {
+  replace: ReadonlySet<string>;
+  /** The id that the cluster gets if it has none yet. */
+  newClusterId: string;
+}
+
+/** What steps act through. */
+export interface Run extends Goal {
+  bundle: Bundle;
+  remote(host: { name: string }): Remote;
+  apiServer(host: { name: string }): ApiServer;
+  api: KubeClient;
+  records: RecordStore;
+  signal: AbortSignal;
+  /** What steps have to say beyond success. */
+  findings: Finding[];
+  /** The cluster's keys on their way between control planes. They are in no plan and on no disk here. */
+  secrets?: TextFile[];
+  /** The routes script, once every host that could join has its pod range. */
+  podRoutes?: string;
+  /** Hosts with a step that failed or was skipped. */
+  failedHosts: Set<string>;
+  smokeTestPassed?: boolean;
+  saveKubeconfig(): Promise<void>;
+}
+
+export interface ClusterStep extends Step<Run> {
+  /** Files that the step writes. They are recorded, and their originals kept, before it runs. */
+  files?: { path: string; digest?: string }[];
+  /** The unit that the step sets up. */
+  unit?: string;
+  /** Prints what is worth reading on the host if the step fails. */
+  logs?: Script;
+  fix?: string;
+}
+
+/** Names of the steps that act on one host. A dependency on a step outside the plan is met, so typos must not compile. */
+export type HostStepName =
+  | 'record'
+  | 'packages'
+  | 'kernel'
+  | 'swap'
+  | 'runtime-programs'
+  | 'containerd'
+  | 'images'
+  | 'programs'
+  | 'kubelet'
+  | 'configuration'
+  | 'proxy'
+  | 'vip'
+  | 'loop-back'
+  | 'time'
+  | 'timezone'
+  | 'firewall'
+  | 'selinux'
+  | 'limits'
+  | 'http-proxy'
+  | 'secrets'
+  | 'start'
+  | 'etcd-remove'
+  | 'etcd'
+  | 'control-plane'
+  | 'join'
+  | 'node'
+  | 'serving-certificate'
+  | 'pod-network'
+  | 'pod-routes'
+  | 'settle';
+
+export const stepId = (name: HostStepName, host: { name: string }): string => `${name}:${host.name}`;
+
+export const stepIds = (host: { name: string }, ...names: HostStepName[]): string[] =>
+  names.map((name) => stepId(name, host));
+
+export const onEach = (name: HostStepName, hosts: readonly { name: string }[]): string[] =>
+  hosts.map((host) => stepId(name, host));
+
+/** The identifying fields of a step on a host. Nothing on a host changes before its record is written. */
+export const hostStep = (name: HostStepName, host: { name: string }, needs: string[] = []) => ({
+  id: stepId(name, host),
+  host: host.name,
+  needs: [stepId('record', host), ...needs],
+});
+
+export const STEP = {
+  secrets: 'secrets',
+  snapshot: 'etcd-snapshot',
+  cluster: 'cluster',
+  podRanges: 'pod-ranges',
+  dns: 'dns',
+  smokeTest: 'smoke-test',
+} as const;
+
+/** Transfers share the operator's uplink, and joins all rewrite one ConfigMap. */
+export const LANES = { transfer: 4, join: 10, host: 64 };

@@ -1,0 +1,85 @@
+import { byName, isEtcd } from '../config/cluster.js';
+import { addLearner, memberOf, promote, removeMember, SNAPSHOTS, snapshot, waitForQuorum } from '../etcd/members.js';
+import { ETCD_PEER_PORT, peerUrl } from '../facts/etcd.js';
+import type { Seen } from '../facts/host.js';
+import { namesOf } from '../util/text.js';
+import { type ClusterStep, hostStep, onEach, type Run, type Situation, STEP, stepId } from './context.js';
+import { hasEtcdData, holdsEtcdFiles, type Standing } from './standing.js';
+
+const START_SECONDS = 240;
+
+const etcdStep = ({ distribution }: Situation, host: Seen, needs: string[]) => ({
+  ...hostStep('etcd', host, [stepId('start', host), ...needs]),
+  logs: distribution.logs('etcd'),
+  fix: `Check that the etcd hosts reach each other on port ${ETCD_PEER_PORT} and that their clocks agree, then run \`keelson apply\` again.`,
+});
+
+/** The first members start together from one list. A member that has data ignores the list. */
+function startStep(situation: Situation, host: Seen, founders: Seen[], state: 'new' | 'existing'): ClusterStep {
+  const members = founders.map((founder) => ({ name: founder.name, peerUrl: peerUrl(founder) }));
+  return {
+    ...etcdStep(situation, host, state === 'new' ? onEach('start', founders) : []),
+    summary:
+      state === 'new' ? `Start etcd as a new cluster of ${namesOf(founders)}` : 'Start etcd on its existing data',
+    async run(run) {
+      await run.distribution.startEtcd(run, host, { state, members });
+      await waitForQuorum(run, host, START_SECONDS);
+    },
+  };
+}
+
+async function join(run: Run, via: Seen, host: Seen): Promise<void> {
+  const listed = await addLearner(run, via, host);
+  const members = listed.map((member) => (member.peerUrl === peerUrl(host) ? { ...member, name: host.name } : member));
+  await run.distribution.startEtcd(run, host, { state: 'existing', members });
+  await promote(run, via, host);
+  await waitForQuorum(run, host, START_SECONDS);
+}
+
+/** After a snapshot, dead members leave. Then new ones join one by one, since etcd takes one learner at a time. */
+function membershipSteps(situation: Situation, { etcdMembers }: Standing, via: Seen, joiners: Seen[]): ClusterStep[] {
+  const removals = joiners.flatMap((host): ClusterStep[] => {
+    const listed = memberOf(etcdMembers, host) ?? etcdMembers?.find(({ name }) => name === host.name);
+    const member = listed?.started ? listed : undefined;
+    const hasFiles = holdsEtcdFiles(situation, host);
+    if (hasEtcdData(situation, host) || !(member || hasFiles)) return [];
+    const summary = hasFiles
+      ? 'Stop etcd, move its data aside and end its membership'
+      : `Remove the etcd member ${member?.id} of the machine that ${host.name} replaces`;
+    const run = async (run: Run) => {
+      await run.distribution.retireEtcd(run, host);
+      if (member) await removeMember(run, via, member);
+    };
+    return [{ ...hostStep('etcd-remove', host, [STEP.snapshot]), summary, disruptive: true, run }];
+  });
+  const joins = joiners.map((host, index) => ({
+    ...etcdStep(situation, host, [
+      STEP.snapshot,
+      ...removals.map(({ id }) => id),
+      ...onEach('etcd', joiners.slice(0, index)),
+    ]),
+    summary: 'Join etcd as a learner, then become a voter',
+    disruptive: true,
+    run: (run: Run) => join(run, via, host),
+  }));
+  const summary = `Save an etcd snapshot in ${SNAPSHOTS}`;
+  return [{ id: STEP.snapshot, host: via.name, summary, run: (run) => snapshot(run, via) }, ...removals, ...joins];
+}
+
+export function etcdSteps(situation: Situation, standing: Standing): ClusterStep[] {
+  const hosts = situation.hosts.filter(isEtcd).sort(byName);
+  const own = (host: Seen) => memberOf(standing.etcdMembers, host);
+  const mustJoin = (host: Seen) =>
+    hasEtcdData(situation, host) ? own(host)?.learner === true : standing.founded || own(host)?.started === true;
+  // A member that an interrupted run has added already must finish before the next is added.
+  const underWay = (host: Seen) => Number(own(host)?.learner === true || own(host)?.started === false);
+  const joiners = hosts.filter(mustJoin).sort((a, b) => underWay(b) - underWay(a));
+  const starters = hosts.filter(
+    (host) => !mustJoin(host) && (!standing.founded || !situation.distribution.progress(host.facts).etcd),
+  );
+  const [via] = standing.voters;
+  return [
+    ...starters.map((host) => startStep(situation, host, hosts, standing.founded ? 'existing' : 'new')),
+    ...(via && joiners.length > 0 ? membershipSteps(situation, standing, via, joiners) : []),
+  ];
+}

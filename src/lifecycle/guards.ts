@@ -1,0 +1,166 @@
+import { hasRole, isControlPlane, isEtcd, isServer } from '../config/cluster.js';
+import { memberOf } from '../etcd/members.js';
+import type { Seen } from '../facts/host.js';
+import type { Member } from '../facts/record.js';
+import { error, type Finding, warning } from '../findings.js';
+import { replaceAdvice } from '../remote/ssh-errors.js';
+import { namesOf } from '../util/text.js';
+import type { Situation } from './context.js';
+import { droppedMembers } from './identity.js';
+import { changedSettings } from './settings.js';
+import { hasEtcdData, holdsEtcdFiles, isReplacing, type Standing } from './standing.js';
+
+const resetAdvice = ({ cluster }: Situation) => `\`keelson reset --confirm ${cluster.spec.name}\``;
+
+export function absentServers({ cluster, hosts }: Pick<Situation, 'cluster' | 'hosts'>) {
+  const seen = new Set(hosts.map(({ name }) => name));
+  return cluster.hosts.filter((host) => isServer(host) && !seen.has(host.name));
+}
+
+/** A machine that has lost what the cluster remembers of it is taken back only on request. */
+function hostGuards(situation: Situation, standing: Standing, host: Seen): Finding[] {
+  const { name, facts } = host;
+  const where = { host: name };
+  const record = facts.record.value;
+  const etcdData = holdsEtcdFiles(situation, host) ? [situation.distribution.etcd(situation.cluster).data] : [];
+  const traces = [...situation.distribution.progress(facts).traces, ...etcdData];
+  if (record?.state === 'resetting') {
+    return [
+      error('reset-unfinished', `A reset of ${name} was interrupted.`, `Finish it: ${resetAdvice(situation)}.`, where),
+    ];
+  }
+  if (!record && traces.length > 0) {
+    const fix =
+      'Keelson does not take over what it did not build. If that cluster is of no use, run `kubeadm reset` on the host.';
+    return [
+      error('kubeadm-leftover-state', `${name} holds the state of another cluster.`, fix, {
+        ...where,
+        evidence: traces.join('\n'),
+      }),
+    ];
+  }
+  const member = memberOf(standing.etcdMembers, host);
+  const hasData = hasEtcdData(situation, host);
+  if (isEtcd(host) && hasData && standing.etcdMembers && !member) {
+    const fix = `Run \`keelson apply --replace ${name}\`, which moves that data aside and joins it again.`;
+    return [error('etcd-member-removed', `${name} has etcd data, but is no longer a member.`, fix, where)];
+  }
+  if (isReplacing(situation, host)) return [];
+  const knownKeys = standing.members.get(name)?.hostKeys ?? [];
+  if (!record && knownKeys.length > 0 && !knownKeys.some((key) => facts.hostKeys.includes(key))) {
+    return [
+      error(
+        'host-key-changed',
+        `${name} has other SSH host keys than the cluster has on record.`,
+        replaceAdvice(name),
+        where,
+      ),
+    ];
+  }
+  if (member?.started && !hasData) {
+    return [
+      error('etcd-stale-member', `etcd lists ${name} as a member, but its data is gone.`, replaceAdvice(name), where),
+    ];
+  }
+  if (!record && situation.api?.nodes.has(name)) {
+    return [
+      error('node-exists', `The cluster has a Node ${name}, and this machine is not it.`, replaceAdvice(name), where),
+    ];
+  }
+  return [];
+}
+
+function clusterGuards(situation: Situation, standing: Standing): Finding[] {
+  const { cluster, hosts, distribution } = situation;
+  const absent = absentServers(situation);
+  const etcd = cluster.hosts.filter(isEtcd);
+  const absentEtcd = absent.filter(isEtcd);
+  if (absent.length > 0 && (!standing.founded || absentEtcd.length * 2 >= etcd.length || !hosts.some(isControlPlane))) {
+    const rule = standing.founded
+      ? 'A cluster is changed only while a control plane and most etcd hosts answer'
+      : 'A cluster is started only when every control-plane and etcd host answers';
+    return [
+      error(
+        'servers-unreachable',
+        `${rule}; ${namesOf(absent)} did not.`,
+        'Bring them back, then run the command again.',
+      ),
+    ];
+  }
+  if (!standing.founded && situation.replace.size > 0 && situation.unreachable.length > 0) {
+    const message =
+      'No host that answers knows the cluster, but one that is silent may. Keelson will not start a second one.';
+    return [error('hosts-unreachable', message, 'Bring every host back, then run the command again.')];
+  }
+  const exists =
+    standing.founded || hosts.some((host) => hasEtcdData(situation, host) || distribution.progress(host.facts).node);
+  const hasSecrets = hosts.some((host) => isControlPlane(host) && distribution.progress(host.facts).secrets);
+  const lacksData = hosts.filter((host) => isEtcd(host) && !hasEtcdData(situation, host));
+  if (exists && !hasSecrets) {
+    const message =
+      'Hosts still belong to this cluster, but no control plane that answers has its keys. Keelson will not start a second cluster.';
+    return [
+      error(
+        'control-plane-certs-missing',
+        message,
+        `Bring a control plane back, or start afresh with ${resetAdvice(situation)}.`,
+      ),
+    ];
+  }
+  if (standing.founded && !standing.etcdMembers && lacksData.length > 0) {
+    const message = `etcd has no quorum, so ${namesOf(lacksData)} cannot join it.`;
+    return [
+      error('etcd-quorum-lost', message, 'Start the members that still have their data, then run the command again.'),
+    ];
+  }
+  if (
+    !standing.founded &&
+    etcd
+      .map(({ name }) => name)
+      .sort()
+      .join() !== standing.founders.join()
+  ) {
+    const message = `An unfinished run began to form etcd from ${standing.founders.join(', ')}, and the file now names other hosts.`;
+    return [
+      error('change-unsupported', message, `Put those hosts back, or start afresh with ${resetAdvice(situation)}.`),
+    ];
+  }
+  return [];
+}
+
+function splitEtcd({ voters }: Standing): Finding[] {
+  const idsOf = (host?: Seen) => host?.facts.etcdMembers?.map(({ id }) => id) ?? [];
+  // Lists read during a change of membership differ by one member, and no more.
+  const differs = (host: Seen) => idsOf(host).filter((id) => !idsOf(voters[0]).includes(id)).length > 1;
+  const apart = (host: Seen) => !idsOf(host).some((id) => idsOf(voters[0]).includes(id));
+  if (!voters.some((host) => apart(host) || differs(host))) return [];
+  const evidence = voters.map(({ name, facts }) => `${name} lists ${namesOf(facts.etcdMembers ?? [])}`).join('\n');
+  const fix =
+    'Find out which side has your data. Stop etcd on the other, then run `keelson apply --replace` for its hosts.';
+  return [error('etcd-cluster-id-mismatch', 'The etcd hosts form more than one cluster.', fix, { evidence })];
+}
+
+/** Quorum, locks and health gates count the file's servers, so none may be missing. A forgotten balancer would take the address. */
+function droppedFinding(member: Member): Finding {
+  const message = `${member.name} is a member of the cluster and is not in the file. It is left as it is.`;
+  const report = isServer(member) || hasRole(member, 'load-balancer') ? error : warning;
+  return report('host-not-in-file', message, 'List it in `hosts` again.', { host: member.name });
+}
+
+/** Errors here stop the run before it changes anything. */
+export function guardFindings(situation: Situation, standing: Standing): Finding[] {
+  const { cluster, hosts, distribution } = situation;
+  const split = splitEtcd(standing);
+  // Which side has the cluster's data is not known, so no advice about single hosts would be safe.
+  if (split.length > 0) return split;
+  const built = hosts.filter((host) => distribution.progress(host.facts).node || hasEtcdData(situation, host));
+  const changed = changedSettings(situation, built);
+  // Under other settings, such as another data folder, a healthy host could look damaged.
+  const unchanged = hosts.filter((host) => !built.includes(host) || changedSettings(situation, [host]).length === 0);
+  return [
+    ...unchanged.flatMap((host) => hostGuards(situation, standing, host)),
+    ...clusterGuards(situation, standing),
+    ...changed,
+    ...droppedMembers(cluster, hosts).map(droppedFinding),
+  ];
+}

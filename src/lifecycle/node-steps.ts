@@ -1,0 +1,96 @@
+import { issueServingCertificate } from '../certs/serving.js';
+import { isNode, isServer } from '../config/cluster.js';
+import { waitForEndpoint } from '../endpoint/reach.js';
+import type { Seen } from '../facts/host.js';
+import { hasStatus } from '../kube/connection.js';
+import { isReady, NODES, type Node, named } from '../kube/objects.js';
+import { waitFor } from '../util/wait.js';
+import { type ClusterStep, hostStep, type Run, type Situation, STEP, stepId, stepIds } from './context.js';
+import { prepared } from './host-steps.js';
+import { markChanges } from './node-marks.js';
+import { isReplacing } from './standing.js';
+
+/** The Node of an earlier machine or attempt would keep the new kubelet from joining. */
+export const forgetNode = (run: Run, host: Seen): Promise<void> => run.api.delete(`${NODES}/${host.name}`);
+
+/** Marks a step that deletes the Node of a host that is still serving pods. */
+export const rejoining = (situation: Situation, host: Seen): Partial<ClusterStep> =>
+  isReady(situation.api?.nodes.get(host.name)) && !isReplacing(situation, host)
+    ? { summary: "Delete the Node and register it again, since the kubelet's identity is gone", disruptive: true }
+    : {};
+
+/** The host's Node, unless the plan is about to replace it. */
+export const nodeOf = ({ api, distribution }: Situation, host: Seen): Node | undefined =>
+  distribution.progress(host.facts).node ? api?.nodes.get(host.name) : undefined;
+
+export const registered = (run: Run, host: Seen): Promise<Node> =>
+  run.api.until(
+    named(NODES, host.name),
+    { what: `${host.name} to register and get a pod range`, seconds: 240 },
+    ([node]: Node[]) => (node?.spec.podCIDR ? node : undefined),
+  );
+
+const joinStep = ({ distribution }: Situation, host: Seen): ClusterStep => ({
+  ...hostStep('join', host, [...prepared(host), STEP.cluster]),
+  summary: 'Join the cluster, with a token made for this join',
+  lane: 'join',
+  logs: distribution.logs('node'),
+  fix: 'Check that the host reaches the control planes on port 6443 and that their clocks agree, then run `keelson apply` again.',
+  async run(run) {
+    await waitForEndpoint(run, host);
+    await forgetNode(run, host);
+    await distribution.joinWorker(run, host);
+  },
+});
+
+function markSteps(situation: Situation, host: Seen): ClusterStep[] {
+  const annotations = situation.distribution.nodeAnnotations(situation.cluster);
+  const node = nodeOf(situation, host);
+  const changes = markChanges(host, annotations, node);
+  if (!changes && node?.spec.podCIDR) return [];
+  const mark = async (run: Run) => {
+    const patch = markChanges(host, annotations, await registered(run, host))?.patch;
+    if (patch) await run.api.patch(`${NODES}/${host.name}`, patch);
+    return true;
+  };
+  return [
+    {
+      ...hostStep('node', host, [...stepIds(host, 'start', 'control-plane', 'join', 'kubelet', 'proxy'), STEP.cluster]),
+      summary: "Set the Node's labels and taints",
+      diff: changes?.diff || undefined,
+      lane: 'host',
+      logs: situation.distribution.logs('node'),
+      fix: `If the Node was deleted by hand, restart the kubelet on ${host.name}. Then run \`keelson apply\` again.`,
+      run: (run) =>
+        waitFor({ what: 'the Node to hold still', seconds: 60, signal: run.signal, transient: hasStatus(409) }, () =>
+          mark(run),
+        ),
+    },
+  ];
+}
+
+function certificateSteps({ distribution, api }: Situation, host: Seen): ClusterStep[] {
+  const { node, servingCertificate } = distribution.progress(host.facts);
+  if (node && servingCertificate && !api?.awaitingCertificate.has(host.name)) return [];
+  return [
+    {
+      ...hostStep('serving-certificate', host, [stepId('node', host)]),
+      summary: "Approve the kubelet's serving certificate",
+      lane: 'host',
+      logs: distribution.logs('node'),
+      fix: 'Check that the control planes reach this host on port 10250, then run `keelson apply` again.',
+      run: (run) => issueServingCertificate(run.api, host, run.signal),
+    },
+  ];
+}
+
+export function nodeSteps(situation: Situation): ClusterStep[] {
+  return situation.hosts.filter(isNode).flatMap((host) => {
+    const joins = !isServer(host) && !situation.distribution.progress(host.facts).node;
+    return [
+      ...(joins ? [{ ...joinStep(situation, host), ...rejoining(situation, host) }] : []),
+      ...markSteps(situation, host),
+      ...certificateSteps(situation, host),
+    ];
+  });
+}

@@ -1,0 +1,64 @@
+import { openRequests } from '../certs/serving.js';
+import type { Cluster, Host } from '../config/cluster.js';
+import type { Distribution } from '../distros/distribution.js';
+import { ENDPOINT_WATCHES } from '../endpoint/index.js';
+import type { Reader } from '../facts/fact.js';
+import { hostFacts, type Seen } from '../facts/host.js';
+import { error, type Finding, KeelsonError, messageOf } from '../findings.js';
+import { containerdWatch } from '../host/containerd.js';
+import { preparationWatches } from '../host/preparation.js';
+import type { KubeClient } from '../kube/client.js';
+import { findLitter } from '../kube/litter.js';
+import { inSystem, NODES, type Node, named } from '../kube/objects.js';
+import { bridgeWatch } from '../network/bridge.js';
+import { CommandError } from '../remote/remote.js';
+import type { ApiFacts, Observation } from './context.js';
+
+export const factsFor = (cluster: Cluster, distribution: Distribution) =>
+  hostFacts(
+    [
+      ...preparationWatches(cluster),
+      ...ENDPOINT_WATCHES,
+      containerdWatch(cluster),
+      bridgeWatch,
+      distribution.watch(cluster),
+    ],
+    distribution.etcd(cluster),
+  );
+
+function whyUnread(host: Host, cause: unknown): Finding[] {
+  if (cause instanceof KeelsonError) return cause.findings;
+  if (!(cause instanceof CommandError)) throw cause;
+  const fix = 'Check that the host is up and not overloaded, then run the command again.';
+  return [
+    error('host-unreachable', `${host.name} could not be read.`, fix, { host: host.name, evidence: messageOf(cause) }),
+  ];
+}
+
+export async function observeHosts(
+  hosts: readonly Host[],
+  facts: ReturnType<typeof factsFor>,
+  readerFor: (host: Host) => Promise<Reader>,
+): Promise<Observation> {
+  const read = async (host: Host): Promise<Seen> => ({ ...host, facts: await (await readerFor(host))(facts) });
+  const results = await Promise.all(hosts.map((host) => read(host).catch((cause) => whyUnread(host, cause))));
+  return {
+    hosts: results.flatMap((result) => (Array.isArray(result) ? [] : result)),
+    unreachable: results.flatMap((result) => (Array.isArray(result) ? result : [])),
+  };
+}
+
+export async function observeApi(api: Pick<KubeClient, 'list'>, hosts: readonly Host[]): Promise<ApiFacts> {
+  const [nodes, dns, requests, litter] = await Promise.all([
+    api.list<Node>(NODES),
+    api.list(named(inSystem('deployments', '/apis/apps/v1'), 'coredns')),
+    openRequests(api, hosts),
+    findLitter(api),
+  ]);
+  return {
+    nodes: new Map(nodes.map((node) => [node.metadata.name, node])),
+    hasDns: dns.length > 0,
+    awaitingCertificate: new Set(requests.map(({ host }) => host.name)),
+    littered: litter.length > 0,
+  };
+}

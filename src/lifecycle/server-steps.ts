@@ -1,0 +1,91 @@
+import { isControlPlane, isEtcd, isServer } from '../config/cluster.js';
+import { vipHolders } from '../config/layout.js';
+import { waitForEndpoint } from '../endpoint/reach.js';
+import type { Seen } from '../facts/host.js';
+import { required } from '../util/objects.js';
+import { type ClusterStep, hostStep, onEach, type Situation, STEP, stepId, stepIds } from './context.js';
+import { etcdSteps } from './etcd-steps.js';
+import { waitForApiServer } from './health.js';
+import { prepared } from './host-steps.js';
+import { forgetNode, rejoining } from './node-steps.js';
+import type { Standing } from './standing.js';
+
+function secretSteps({ distribution }: Situation, servers: Seen[]): ClusterStep[] {
+  const lacking = servers.filter((host) => !distribution.progress(host.facts).secrets);
+  if (lacking.length === 0) return [];
+  const keeper = servers.find((host) => isControlPlane(host) && !lacking.includes(host));
+  const source = keeper ?? required(servers.find(isControlPlane), 'A control plane');
+  const obtain: ClusterStep = {
+    id: STEP.secrets,
+    host: source.name,
+    summary: keeper ? "Read the cluster's keys" : 'Create the certificate authorities and the encryption key',
+    // Made by a clock that is ahead, the authorities would not be valid yet once it is set.
+    needs: keeper ? [] : stepIds(source, 'programs', 'time'),
+    async run(run) {
+      run.secrets = await (keeper ? distribution.readSecrets(run, source) : distribution.createSecrets(run, source));
+    },
+  };
+  const copy = (host: Seen): ClusterStep => ({
+    ...hostStep('secrets', host, [STEP.secrets]),
+    summary: "Store the cluster's keys",
+    run: (run) => distribution.writeSecrets(run, host, required(run.secrets, "The cluster's keys")),
+  });
+  return [obtain, ...lacking.map(copy)];
+}
+
+const startStep = ({ distribution, api }: Situation, host: Seen): ClusterStep => ({
+  ...hostStep('start', host, [...prepared(host), stepId('secrets', host)]),
+  summary: 'Issue certificates and start the kubelet',
+  logs: distribution.logs('node'),
+  async run(run) {
+    if (api?.nodes.has(host.name)) await forgetNode(run, host);
+    await distribution.startServer(run, host);
+  },
+});
+
+const controlPlaneStep = ({ distribution }: Situation, host: Seen, etcd: Seen[]): ClusterStep => ({
+  ...hostStep('control-plane', host, [stepId('start', host), ...onEach('etcd', isEtcd(host) ? [host] : etcd)]),
+  summary: 'Start the API server, controller manager and scheduler',
+  logs: distribution.logs('control-plane'),
+  fix: 'The logs above name the cause. Mend it and run `keelson apply` again.',
+  async run(run) {
+    await distribution.startControlPlane(run, host);
+    await waitForApiServer(run, host, 240);
+  },
+});
+
+/** It runs on whichever control plane is ready first. Those with etcd of their own have the configuration to store. */
+function clusterStep({ cluster, distribution }: Situation, servers: Seen[]): ClusterStep {
+  const controlPlanes = servers.filter(isControlPlane);
+  const candidates = controlPlanes.some(isEtcd) ? controlPlanes.filter(isEtcd) : controlPlanes;
+  return {
+    id: STEP.cluster,
+    summary: "Store the cluster's configuration, allow nodes to join, and start kube-proxy",
+    needs: onEach('record', servers),
+    needsOne: onEach('control-plane', candidates),
+    after: onEach('vip', vipHolders(cluster)),
+    async run(run) {
+      const ready = candidates.map((host) => waitForApiServer(run, host, 240).then(() => host));
+      const host = await Promise.any(ready).catch((all: AggregateError) => Promise.reject(all.errors[0]));
+      await waitForEndpoint(run, host);
+      await distribution.completeCluster(run, host);
+      await Promise.all(servers.map((server) => run.records.update(server, () => ({ founded: true }))));
+    },
+  };
+}
+
+/** Control planes and etcd members, from their keys to an API that nodes can join. */
+export function serverSteps(situation: Situation, standing: Standing): ClusterStep[] {
+  const servers = situation.hosts.filter(isServer);
+  const progress = (host: Seen) => situation.distribution.progress(host.facts);
+  const starting = servers.filter((host) => isControlPlane(host) && !(standing.founded && progress(host).controlPlane));
+  return [
+    ...secretSteps(situation, servers),
+    ...servers
+      .filter((host) => !progress(host).node)
+      .map((host) => ({ ...startStep(situation, host), ...rejoining(situation, host) })),
+    ...etcdSteps(situation, standing),
+    ...starting.map((host) => controlPlaneStep(situation, host, servers.filter(isEtcd))),
+    ...(standing.founded ? [] : [clusterStep(situation, servers)]),
+  ];
+}

@@ -1,0 +1,89 @@
+import { randomBytes } from 'node:crypto';
+import { select } from '../artifacts/select.js';
+import { error, KeelsonError } from '../findings.js';
+import { removeLitter, TEMPORARY_LABEL } from '../kube/litter.js';
+import { collectionOf, inSystem, type KubeObject, named, type Pod, SYSTEM_NAMESPACE } from '../kube/objects.js';
+import { required } from '../util/objects.js';
+import { lastLines } from '../util/text.js';
+import { WaitError } from '../util/wait.js';
+import type { Run } from './context.js';
+
+export const SMOKE_IMAGE = { component: 'busybox' };
+const PORT = 8080;
+const SECONDS = 150;
+
+const SERVE = `trap exit TERM; echo "$0" >/tmp/index.html; httpd -f -p ${PORT} -h /tmp & wait`;
+// Retried, because the Service's rules and DNS record appear a moment after the pods.
+const FETCH = 'trap "exit 1" TERM; until [ "$(timeout 2 wget -qO- "$1")" = "$0" ]; do sleep 0.2; done; echo "got $0"';
+
+function objectsOf(name: string, image: string, from: string, to: string): KubeObject[] {
+  const metadata = (role: string) => ({
+    name: `${name}-${role}`,
+    namespace: SYSTEM_NAMESPACE,
+    labels: { [TEMPORARY_LABEL]: `${name}-${role}` },
+  });
+  const pod = (role: string, nodeName: string, ...command: string[]) => ({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: metadata(role),
+    spec: {
+      nodeName,
+      restartPolicy: 'Never',
+      tolerations: [{ operator: 'Exists' }],
+      automountServiceAccountToken: false,
+      terminationGracePeriodSeconds: 1,
+      activeDeadlineSeconds: 2 * SECONDS,
+      securityContext: { runAsNonRoot: true, runAsUser: 65534 },
+      containers: [{ name: role, image, imagePullPolicy: 'IfNotPresent', command: ['sh', '-c', ...command] }],
+    },
+  });
+  const server = metadata('server');
+  return [
+    { apiVersion: 'v1', kind: 'Service', metadata: server, spec: { selector: server.labels, ports: [{ port: PORT }] } },
+    pod('server', to, SERVE, name),
+    pod('client', from, FETCH, name, `http://${server.name}.${SYSTEM_NAMESPACE}.svc:${PORT}/`),
+  ];
+}
+
+async function evidence(run: Run, client: string): Promise<string> {
+  const pods = await run.api.list<Pod>(inSystem('pods'));
+  const troubled = pods.flatMap(({ metadata, status }) => {
+    const waiting = status.containerStatuses?.[0]?.state?.waiting;
+    return waiting || status.phase === 'Pending'
+      ? `${metadata.name}: ${waiting?.reason ?? status.phase} ${waiting?.message ?? ''}`
+      : [];
+  });
+  const events = await run.api.list<{ message: string }>(`${inSystem('events')}?fieldSelector=type%3DWarning`);
+  const log = await run.api
+    .text({ method: 'GET', path: `${inSystem('pods')}/${client}/log?tailLines=2` })
+    .catch(() => '');
+  return lastLines([...events.slice(-3).map(({ message }) => message), ...troubled, log].join('\n'), 12);
+}
+
+/** A pod on one node fetches a random word from a Service on another, by its DNS name. */
+export async function smokeTest(run: Run, from: string, to: string): Promise<void> {
+  const name = `keelson-smoke-${randomBytes(4).toString('hex')}`;
+  const image = required(select(run.manifest, 'images', SMOKE_IMAGE), 'The busybox image').name;
+  const client = `${name}-client`;
+  try {
+    await Promise.all(objectsOf(name, image, from, to).map((object) => run.api.apply(collectionOf(object), object)));
+    const wait = { what: 'the smoke test', seconds: SECONDS };
+    // The log shows success a second or two before the pod's phase does, and reading it tests the kubelet's certificate.
+    await run.api.until(
+      named(inSystem('pods'), client),
+      wait,
+      ([pod]: Pod[]) => pod?.status.phase !== 'Pending' && pod,
+    );
+    await run.api.follow(`${inSystem('pods')}/${client}/log?follow=true`, wait, `got ${name}`);
+  } catch (cause) {
+    if (!(cause instanceof WaitError)) throw cause;
+    const message = `A pod on ${from} could not reach a Service on ${to} by its DNS name within ${SECONDS} s.`;
+    const fix =
+      'Check that the nodes may send each other pod traffic, and that the pods in the evidence can start. Then run `keelson apply` again.';
+    throw new KeelsonError(
+      error('smoke-test-failed', message, fix, { host: from, evidence: await evidence(run, client) }),
+    );
+  } finally {
+    await removeLitter(run.api);
+  }
+}

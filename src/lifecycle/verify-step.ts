@@ -1,0 +1,81 @@
+import { hasRole, isControlPlane, isEtcd, isNode } from '../config/cluster.js';
+import { waitForEndpoint } from '../endpoint/reach.js';
+import { waitForQuorum } from '../etcd/members.js';
+import type { Seen } from '../facts/host.js';
+import { error, info, KeelsonError } from '../findings.js';
+import { removeLitter } from '../kube/litter.js';
+import { isReady, NODES, type Node, readiness } from '../kube/objects.js';
+import { WaitError } from '../util/wait.js';
+import { type ClusterStep, type Run, type Situation, STEP } from './context.js';
+import { waitForApiServer } from './health.js';
+import { smokeTest } from './smoke-test.js';
+
+const SECONDS = 180;
+
+async function waitForNodes(run: Run, hosts: Seen[]): Promise<void> {
+  let lagging: { name: string; node?: Node }[] = [];
+  await run.api
+    .until(NODES, { what: 'the nodes to be Ready', seconds: SECONDS }, (nodes: Node[]) => {
+      const byName = new Map(nodes.map((node) => [node.metadata.name, node]));
+      lagging = hosts.map(({ name }) => ({ name, node: byName.get(name) })).filter(({ node }) => !isReady(node));
+      return lagging.length === 0;
+    })
+    .catch((cause) => {
+      if (!(cause instanceof WaitError) || lagging.length === 0) throw cause;
+      const finding = ({ name: host, node }: (typeof lagging)[number]) =>
+        error(
+          'node-not-ready',
+          `${host} is not Ready after ${SECONDS} s.`,
+          `Read \`journalctl -u kubelet\` on ${host}.`,
+          {
+            host,
+            evidence: readiness(node)?.message,
+          },
+        );
+      throw new KeelsonError(lagging.map(finding));
+    });
+}
+
+async function lacksNetwork(run: Run, hosts: Seen[]): Promise<boolean> {
+  if (run.cluster.spec.network.cni !== 'none') return false;
+  const ready = (await run.api.list<Node>(NODES)).filter(isReady).map(({ metadata }) => metadata.name);
+  return !hosts.some(({ name }) => ready.includes(name));
+}
+
+/** Hosts that failed a step are left out, so that the rest of the cluster is still proven. */
+export function verifyStep(situation: Situation, steps: ClusterStep[]): ClusterStep {
+  const changed = new Set(
+    steps.filter((step) => step.id.startsWith('join:') || step.disruptive).map((step) => step.host),
+  );
+  // The test should cross the hosts that were just disturbed, and else those that run workloads.
+  const interest = (host: Seen) => 2 * Number(changed.has(host.name)) + Number(hasRole(host, 'worker'));
+  return {
+    id: STEP.smokeTest,
+    summary: 'Check that a pod reaches a Service on another node by its DNS name',
+    needs: [STEP.cluster, STEP.dns],
+    after: steps.map(({ id }) => id),
+    async run(run) {
+      const hosts = situation.hosts.filter(({ name }) => !run.failedHosts.has(name));
+      const nodes = hosts.filter(isNode).sort((a, b) => interest(b) - interest(a));
+      await Promise.all([
+        ...hosts.filter(isEtcd).map((host) => waitForQuorum(run, host, SECONDS)),
+        ...hosts.filter(isControlPlane).map((host) => waitForApiServer(run, host, SECONDS)),
+      ]);
+      await Promise.all(nodes.slice(0, 2).map((host) => waitForEndpoint(run, host)));
+      await run.saveKubeconfig();
+      const [from, to = from] = nodes;
+      if (!from || !to) throw new Error('No node is left to run it on.');
+      if (await lacksNetwork(run, nodes)) {
+        const message =
+          'With `cni: none`, nodes stay NotReady until a CNI is installed, so the smoke test was not run.';
+        run.findings.push(
+          info('cni-not-initialized', message, `Install a CNI for the pod range ${run.cluster.spec.network.pods}.`),
+        );
+        return removeLitter(run.api);
+      }
+      await waitForNodes(run, nodes);
+      await smokeTest(run, from.name, to.name);
+      run.smokeTestPassed = true;
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { type Cluster, type Host, isControlPlane, isEtcd, isNode } from '../config/cluster.js';
+import { API_PORT, holdsVip, PROXY_HEALTH_PORT, proxyOf, runsKubelet } from '../config/layout.js';
+import { ETCD_CLIENT_PORT, ETCD_PEER_PORT } from '../facts/etcd.js';
+
+/** A TCP port that a host will listen on. */
+export interface Port {
+  port: number;
+  /** As the kernel keeps its name, cut to 15 characters. */
+  program: string;
+  /** It listens on loopback alone. */
+  loopback?: boolean;
+  /** Whether another host has to reach it. */
+  neededBy?: (other: Host) => boolean;
+}
+
+export function portsOf(cluster: Cluster, host: Host): Port[] {
+  const local = (port: number, program: string): Port => ({ port, program, loopback: true });
+  const proxy = proxyOf(cluster, host);
+  const program = cluster.spec.endpoint.proxy;
+  const usesEtcd = (other: Host) => isControlPlane(other) && !isEtcd(other);
+  const ports: (Port | false | undefined)[] = [
+    proxy && (holdsVip(cluster, host) ? { port: proxy.port, program, neededBy: isNode } : local(proxy.port, program)),
+    holdsVip(cluster, host) && local(PROXY_HEALTH_PORT, program),
+    runsKubelet(host) && local(10248, 'kubelet'),
+    isNode(host) && { port: 10250, program: 'kubelet', neededBy: isControlPlane },
+    isNode(host) && local(10249, 'kube-proxy'),
+    isNode(host) && { port: 10256, program: 'kube-proxy' },
+    isControlPlane(host) && {
+      port: API_PORT,
+      program: 'kube-apiserver',
+      neededBy: (other) => isNode(other) || holdsVip(cluster, other),
+    },
+    isControlPlane(host) && local(10257, 'kube-controller'),
+    isControlPlane(host) && local(10259, 'kube-scheduler'),
+    isEtcd(host) && { port: ETCD_CLIENT_PORT, program: 'etcd', neededBy: usesEtcd },
+    isEtcd(host) && { port: ETCD_PEER_PORT, program: 'etcd', neededBy: isEtcd },
+    isEtcd(host) && local(2381, 'etcd'),
+  ];
+  return ports.flatMap((port) => port || []);
+}

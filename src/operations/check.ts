@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import { BUNDLE_FORMAT, manifestSchema } from '../artifacts/manifest.js';
+import type { Cluster } from '../config/cluster.js';
+import { examine } from '../diagnose/examine.js';
+import { isNew } from '../diagnose/examined.js';
+import { preflight } from '../diagnose/preflight.js';
+import type { Seen } from '../facts/host.js';
+import { bySeverity, type Finding } from '../findings.js';
+import type { Situation } from '../lifecycle/context.js';
+import { identityFindings } from '../lifecycle/identity.js';
+import { guardsOf } from '../lifecycle/plan.js';
+import { bundleFindings } from '../lifecycle/software.js';
+import { standingOf } from '../lifecycle/standing.js';
+import { checkInputs } from './plan.js';
+import { type Session, type SessionOptions, withSession } from './session.js';
+
+export interface CheckResult {
+  findings: Finding[];
+}
+
+async function examineIn(session: Session, hosts: readonly Seen[], concerned: (host: Seen) => boolean) {
+  const findings = await examine(session.cluster, hosts, (host) => session.connections.to(host), concerned);
+  session.signal.throwIfAborted();
+  return findings;
+}
+
+/** The part of `check` that `apply` adds to its plan. It costs nothing unless a host is about to join. */
+export async function checkNewHosts(session: Session, { hosts }: Situation): Promise<Finding[]> {
+  if (!hosts.some(isNew)) return [];
+  return (await examineIn(session, hosts, isNew)).filter(({ severity }) => severity !== 'info');
+}
+
+/** Everything that would stand in the way of `apply`, on all hosts at once. It leaves nothing changed. */
+export async function check(cluster: Cluster, options: SessionOptions = {}): Promise<CheckResult> {
+  // Hosts can be checked before there is a bundle for them.
+  const bundle = cluster.spec.artifacts.bundle === undefined ? undefined : await checkInputs(cluster, options);
+  const manifest =
+    bundle?.manifest ?? manifestSchema.parse({ format: BUNDLE_FORMAT, programs: [], images: [], packages: [] });
+  return withSession(cluster, 'check', options, async (session) => {
+    const { distribution, replace } = session;
+    const seen = await session.observe();
+    const situation: Situation = { cluster, distribution, manifest, replace, newClusterId: randomUUID(), ...seen };
+    const identity = identityFindings(cluster, seen.hosts);
+    const findings = [
+      ...seen.unreachable,
+      ...(identity.length > 0 ? identity : guardsOf(situation, standingOf(situation))),
+      ...preflight(cluster, seen.hosts),
+      ...(bundle ? bundleFindings(situation, seen.hosts) : []),
+      ...(await examineIn(session, seen.hosts, () => true)),
+    ];
+    return { findings: bySeverity(findings) };
+  });
+}

@@ -1,0 +1,76 @@
+import { join } from 'node:path';
+import { type Cluster, isControlPlane } from '../config/cluster.js';
+import { API_PORT, endpointOf } from '../config/layout.js';
+import { error, type Finding, KeelsonError, messageOf } from '../findings.js';
+import type { KubeClient } from '../kube/client.js';
+import { renderKubeconfig } from '../kube/kubeconfig.js';
+import { identityFindings } from '../lifecycle/identity.js';
+import { apiUnreachable } from '../lifecycle/plan.js';
+import { writeAtomically } from '../util/files.js';
+import { type Session, type SessionOptions, withSession } from './session.js';
+
+export const TUNNEL_PORT = 16443;
+
+export const kubeconfigPath = ({ directory, spec }: Cluster): string => join(directory, `${spec.name}.kubeconfig`);
+
+export interface Written {
+  path: string;
+  /** Its current context is the tunnel's. */
+  tunnel: boolean;
+}
+
+/** A context for a shared endpoint, one for each control plane, and one for `keelson tunnel` where a jump host stands in the way. */
+export async function writeKubeconfig(
+  session: Session,
+  api: KubeClient,
+  path = kubeconfigPath(session.cluster),
+): Promise<Written> {
+  const { cluster, connections } = session;
+  const { host: healthy, credentials } = await api.connection();
+  const context = (name: string) => `${cluster.spec.name}@${name}`;
+  const controlPlanes = cluster.hosts.filter(isControlPlane);
+  const routes = await Promise.all(controlPlanes.map(async (host) => ({ host, ...(await connections.routeTo(host)) })));
+  const direct = routes.map(({ host, name }) => ({
+    context: context(host.name),
+    url: `https://${name.includes(':') ? `[${name}]` : name}:${API_PORT}`,
+  }));
+  const tunnel = { context: `${cluster.spec.name}-tunnel`, url: `https://127.0.0.1:${TUNNEL_PORT}` };
+  const { mode } = cluster.spec.endpoint;
+  const { address, port } = endpointOf(cluster.spec);
+  const shared = mode === 'node-local' ? [] : [{ context: cluster.spec.name, url: `https://${address}:${port}` }];
+  // Where SSH takes other addresses than the cluster's, the floating one is probably out of reach too.
+  const reachesShared = mode === 'external' || routes.every(({ host, name }) => name === host.address);
+  const preferred = (reachesShared && shared[0]?.context) || context(healthy);
+  const current = routes.some(({ jumps }) => jumps) ? tunnel.context : preferred;
+  const content = renderKubeconfig(cluster.spec.name, credentials, [...shared, ...direct, tunnel], current);
+  await writeAtomically(path, content, 0o600).catch((cause) => {
+    const fix = 'Run `keelson kubeconfig --output FILE` with a path that you can write.';
+    throw new KeelsonError(
+      error('kubeconfig-unwritable', `The kubeconfig could not be written: ${messageOf(cause)}`, fix),
+    );
+  });
+  return { path, tunnel: current === tunnel.context };
+}
+
+/** The API through the first healthy control plane. The other hosts are not contacted. */
+export async function reachApi(session: Session): Promise<KubeClient> {
+  const seen = await session.observeHosts(session.cluster.hosts.filter(isControlPlane));
+  const foreign = identityFindings(session.cluster, seen.hosts);
+  if (foreign.length > 0) throw new KeelsonError(foreign);
+  const api = session.api(session.builtControlPlanes(seen), 0);
+  await api
+    .connection()
+    .catch((cause) => Promise.reject(new KeelsonError([...seen.unreachable, apiUnreachable(messageOf(cause))])));
+  return api;
+}
+
+/** Writes an administrator's kubeconfig, with mode 0600. */
+export function kubeconfig(
+  cluster: Cluster,
+  options: SessionOptions & { output?: string } = {},
+): Promise<Written & { findings: Finding[] }> {
+  return withSession(cluster, 'kubeconfig', options, async (session) => ({
+    ...(await writeKubeconfig(session, await reachApi(session), options.output)),
+    findings: [],
+  }));
+}

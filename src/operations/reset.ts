@@ -1,0 +1,81 @@
+import type { Cluster } from '../config/cluster.js';
+import { runSteps } from '../engine/scheduler.js';
+import { type Step, type StepView, viewOf } from '../engine/step.js';
+import type { Seen } from '../facts/host.js';
+import { error, type Finding, InputError, info, KeelsonError, warning } from '../findings.js';
+import { RecordStore } from '../host/records.js';
+import { teardown } from '../host/teardown.js';
+import { droppedMembers, identityFindings } from '../lifecycle/identity.js';
+import { runJob } from '../remote/jobs.js';
+import { explainFailure } from './failure.js';
+import { type Session, type SessionOptions, withSession } from './session.js';
+
+export interface ResetOptions extends SessionOptions {
+  /** The cluster's name, as proof that this one is meant. */
+  confirm: string | undefined;
+}
+
+const isOurs = (host: Seen): boolean => host.facts.record.value !== undefined;
+
+async function lockedHosts(session: Session) {
+  const first = await session.observeHosts();
+  const objections = [
+    ...first.unreachable.filter(({ id }) => id === 'host-key-changed'),
+    ...identityFindings(session.cluster, first.hosts),
+  ];
+  if (objections.length > 0) throw new KeelsonError(objections);
+  await session.lock(first.hosts.filter(isOurs));
+  const locked = await session.observeHosts(first.hosts.filter(isOurs));
+  const untouched = first.hosts
+    .filter((host) => !isOurs(host))
+    .map(({ name: host }) =>
+      info('nothing-to-reset', `Keelson has installed nothing on ${host}.`, 'Nothing needs doing.', { host }),
+    );
+  const spared = droppedMembers(session.cluster, locked.hosts).map(({ name: host }) =>
+    warning(
+      'host-not-in-file',
+      `${host} is a member and is not in the file, so it keeps its keys and data.`,
+      'Reset it with a file that lists it.',
+      { host },
+    ),
+  );
+  const findings = [...first.unreachable, ...locked.unreachable, ...spared, ...untouched];
+  return { hosts: locked.hosts.filter(isOurs), findings };
+}
+
+/** Destroys the cluster: removes what Keelson installed on each host, and restores the files it replaced. */
+export async function reset(
+  cluster: Cluster,
+  options: ResetOptions,
+): Promise<{ steps: StepView[]; findings: Finding[] }> {
+  const { name } = cluster.spec;
+  if (options.confirm !== name) {
+    const message = `\`reset\` destroys the cluster ${name} and all its data, so it needs that name${options.confirm ? `, not ${options.confirm}` : ''}.`;
+    throw new InputError(error('confirmation-required', message, `Run \`keelson reset --confirm ${name}\`.`));
+  }
+  return withSession(cluster, 'reset', options, async (session) => {
+    const { hosts, findings } = await lockedHosts(session);
+    const records = new RecordStore(hosts, (host) => session.connections.to(host));
+    const steps = hosts.map(
+      (host): Step<undefined> => ({
+        id: `reset:${host.name}`,
+        host: host.name,
+        summary: 'Remove what Keelson installed',
+        async run() {
+          const script = teardown(await records.update(host, () => ({ state: 'resetting' })));
+          await runJob(session.connections.to(host), { name: 'reset', script, seconds: 600 });
+        },
+      }),
+    );
+    // Nothing is left to protect, so the hosts go together and not one by one.
+    await runSteps(steps, undefined, {
+      signal: session.signal,
+      lanes: {},
+      gate: async () => {},
+      onEvent: (event) => options.onEvent?.(event),
+      onFailure: async (step, cause) => void findings.push(...(await explainFailure(session, step, cause))),
+    });
+    session.signal.throwIfAborted();
+    return { steps: steps.map((step) => ({ ...viewOf(step), disruptive: true })), findings };
+  });
+}

@@ -1,0 +1,166 @@
+import { setMaxListeners } from 'node:events';
+import { byName, type Cluster, type Host, isControlPlane, isEtcd } from '../config/cluster.js';
+import type { Distribution } from '../distros/distribution.js';
+import { distributionOf } from '../distros/index.js';
+import { Locks } from '../engine/lock.js';
+import { RunLog } from '../engine/run-log.js';
+import type { StepEvent } from '../engine/step.js';
+import { readerOf } from '../facts/fact.js';
+import type { Seen } from '../facts/host.js';
+import { error, type Finding, findingsOf, KeelsonError, messageOf } from '../findings.js';
+import { KubeClient } from '../kube/client.js';
+import { ApiServer } from '../kube/server.js';
+import type { Observation } from '../lifecycle/context.js';
+import { factsFor, observeApi, observeHosts } from '../lifecycle/observe.js';
+import { Connections } from '../remote/connections.js';
+import { waitForJobs } from '../remote/jobs.js';
+import { Redactor } from '../remote/redact.js';
+import { required } from '../util/objects.js';
+
+export interface SessionOptions {
+  /** Hosts that were reinstalled: their new SSH host keys are accepted, and their old membership is cleared. */
+  replace?: readonly string[];
+  /** Stops the operation. What it leaves half done, the next one finishes. */
+  signal?: AbortSignal;
+  onEvent?: (event: StepEvent) => void;
+}
+
+const interrupted = () =>
+  new KeelsonError(error('interrupted', 'The run was interrupted.', 'Run the same command again to finish it.'));
+
+/** What one operation holds open: connections, locks and its log. */
+export class Session {
+  readonly redactor = new Redactor();
+  readonly distribution: Distribution;
+  readonly log: RunLog;
+  readonly connections: Connections;
+  readonly replace: ReadonlySet<string>;
+  readonly #abort = new AbortController();
+  readonly signal = this.#abort.signal;
+  readonly #locks = new Locks((host) => this.#lostLock(host));
+  readonly #servers = new Map<string, ApiServer>();
+  readonly #clients: KubeClient[] = [];
+  #closing?: Promise<void>;
+
+  constructor(
+    readonly cluster: Cluster,
+    command: string,
+    readonly options: SessionOptions,
+  ) {
+    this.distribution = distributionOf(cluster);
+    this.replace = new Set(options.replace);
+    this.log = new RunLog(cluster.directory, command, this.redactor);
+    const { redactor, replace, signal } = this;
+    setMaxListeners(0, signal);
+    this.connections = new Connections(cluster, { redactor, replace, signal, log: this.log.write });
+  }
+
+  async observeHosts(hosts: readonly Host[] = this.cluster.hosts): Promise<Observation> {
+    const facts = factsFor(this.cluster, this.distribution);
+    const seen = await observeHosts(hosts, facts, async (host) => readerOf(await this.connections.open(host)));
+    this.signal.throwIfAborted();
+    return seen;
+  }
+
+  /** Hosts that did not answer an earlier observation are not tried again. */
+  async observe(earlier?: Observation): Promise<Observation> {
+    const { hosts, unreachable } = await this.observeHosts(earlier?.hosts);
+    const seen = { hosts, unreachable: [...(earlier?.unreachable ?? []), ...unreachable] };
+    try {
+      return { ...seen, api: await observeApi(this.api(this.builtControlPlanes(seen), 0), seen.hosts) };
+    } catch (cause) {
+      this.signal.throwIfAborted();
+      return { ...seen, apiProblem: messageOf(cause) };
+    }
+  }
+
+  builtControlPlanes({ hosts }: Observation): Seen[] {
+    return hosts.filter((host) => isControlPlane(host) && this.distribution.progress(host.facts).controlPlane);
+  }
+
+  apiServer({ name }: { name: string }): ApiServer {
+    const { address } = required(
+      this.cluster.hosts.find((host) => host.name === name),
+      name,
+    );
+    const server =
+      this.#servers.get(name) ??
+      new ApiServer(this.connections.to({ name }), address, this.distribution.adminKubeconfig);
+    this.#servers.set(name, server);
+    return server;
+  }
+
+  api(controlPlanes: readonly Seen[], patience: number): KubeClient {
+    const client = new KubeClient(
+      controlPlanes.map((host) => this.apiServer(host)),
+      this.signal,
+      patience,
+    );
+    this.#clients.push(client);
+    return client;
+  }
+
+  /** etcd hosts go first and in order, so of two runs that start together, one gets them all. */
+  async lock(hosts: readonly Seen[]): Promise<void> {
+    const fresh = hosts.filter(({ name }) => !this.#locks.holds(name)).sort(byName);
+    const take = (host: Seen) => this.#locks.take(this.connections.to(host));
+    for (const host of fresh.filter(isEtcd)) await take(host);
+    await Promise.all(fresh.map((host) => take(host).then(() => waitForJobs(this.connections.to(host)))));
+  }
+
+  holdsLock({ name }: { name: string }): boolean {
+    return this.#locks.holds(name);
+  }
+
+  clean(findings: readonly Finding[]): Finding[] {
+    const clean = (text: string) => this.redactor.clean(text);
+    return findings.map((f) => ({ ...f, message: clean(f.message), evidence: f.evidence && clean(f.evidence) }));
+  }
+
+  stop(reason: KeelsonError): Promise<void> {
+    this.#abort.abort(reason);
+    this.#locks.release();
+    this.#closing ??= this.connections.close().then(async () => {
+      await Promise.all([...this.#clients, ...this.#servers.values()].map((client) => client.close()));
+    });
+    return this.#closing;
+  }
+
+  #lostLock(host: string): void {
+    const etcd = this.cluster.hosts.filter(isEtcd);
+    void this.connections.to({ name: host }).close();
+    if (
+      etcd.filter((member) => this.holdsLock(member)).length * 2 > etcd.length ||
+      !etcd.some(({ name }) => name === host)
+    )
+      return;
+    const message = `The connection to ${host} broke, and with it the lock that keeps other runs out.`;
+    void this.stop(
+      new KeelsonError(error('lock-lost', message, 'Run the same command again once it answers.', { host })),
+    );
+  }
+}
+
+/** Whatever `work` reports or throws leaves with its secrets removed. */
+export async function withSession<Result extends { findings: Finding[] }>(
+  cluster: Cluster,
+  command: string,
+  options: SessionOptions,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  if (options.signal?.aborted) throw interrupted();
+  const session = new Session(cluster, command, options);
+  const interrupt = () => void session.stop(interrupted());
+  options.signal?.addEventListener('abort', interrupt);
+  try {
+    const result = await work(session);
+    return { ...result, findings: session.clean(result.findings) };
+  } catch (thrown) {
+    const cause = session.signal.aborted ? session.signal.reason : thrown;
+    const Kind = cause instanceof KeelsonError ? (cause.constructor as typeof KeelsonError) : KeelsonError;
+    throw new Kind(session.clean(findingsOf(cause)));
+  } finally {
+    options.signal?.removeEventListener('abort', interrupt);
+    await session.stop(interrupted());
+  }
+}

@@ -1,0 +1,104 @@
+import { type Cluster, type Host, isControlPlane, isEtcd, isNode } from '../config/cluster.js';
+import { runsKubelet } from '../config/layout.js';
+import type { Role } from '../config/schema.js';
+import { endpointSetups } from '../endpoint/index.js';
+import { endpointFindings } from '../endpoint/reach.js';
+import type { Seen } from '../facts/host.js';
+import { error, type Finding, messageOf, warning } from '../findings.js';
+import { isActive } from '../host/units.js';
+import { isReady, readiness } from '../kube/objects.js';
+import type { Observation } from '../lifecycle/context.js';
+import { identityFindings } from '../lifecycle/identity.js';
+import { apiUnreachable } from '../lifecycle/plan.js';
+import { type Session, type SessionOptions, withSession } from './session.js';
+
+export interface HostStatus {
+  name: string;
+  roles: Role[];
+  reachable: boolean;
+  /** It answers, and everything that its roles ask of it works. */
+  ready: boolean;
+  /** Of its kubelet, as its Node reports it. */
+  version: string | null;
+}
+
+export interface StatusResult {
+  hosts: HostStatus[];
+  findings: Finding[];
+}
+
+async function hostFindings(session: Session, { api }: Observation, host: Seen): Promise<Finding[]> {
+  const { name, facts } = host;
+  const where = { host: name };
+  const findings: Finding[] = [];
+  const mend = 'Run `keelson apply`, which starts what is stopped. If that does not help, read the logs on the host.';
+  if (runsKubelet(host) ? !session.distribution.progress(facts).node : !facts.record.value) {
+    return [error('host-not-joined', `${name} has not joined the cluster.`, 'Run `keelson apply`.', where)];
+  }
+  const endpoint = endpointSetups(session.cluster, host).flatMap(({ unit }) => unit ?? []);
+  const stopped = [...(runsKubelet(host) ? ['containerd', 'kubelet'] : []), ...endpoint].filter(
+    (unit) => !isActive(host, unit),
+  );
+  if (stopped.length > 0)
+    findings.push(error('service-stopped', `${name} is not running ${stopped.join(', ')}.`, mend, where));
+  if (isEtcd(host) && !facts.etcdMembers) {
+    findings.push(error('etcd-member-unhealthy', `etcd on ${name} is down, or cut off from a quorum.`, mend, where));
+  }
+  if (isControlPlane(host)) {
+    const evidence = await session
+      .apiServer(host)
+      .assertReady()
+      .then(() => undefined, messageOf);
+    if (evidence)
+      findings.push(
+        error('apiserver-not-ready', `The API server on ${name} is not ready.`, mend, { ...where, evidence }),
+      );
+  }
+  if (isNode(host)) findings.push(...(await endpointFindings(session.cluster, session.connections.to(host), 0)));
+  const node = api?.nodes.get(name);
+  if (api && isNode(host) && !isReady(node)) {
+    const evidence = node ? readiness(node)?.message : 'The cluster has no such Node.';
+    findings.push(error('node-not-ready', `${name} is not Ready.`, mend, { ...where, evidence }));
+  }
+  if (api?.awaitingCertificate.has(name)) {
+    findings.push(
+      warning(
+        'serving-certificate-pending',
+        `The kubelet on ${name} waits for a new serving certificate.`,
+        'Run `keelson apply`.',
+        where,
+      ),
+    );
+  }
+  if (facts.record.value && facts.record.value.state !== 'settled') {
+    findings.push(
+      warning(
+        'run-unfinished',
+        `A run is changing ${name}, or was interrupted.`,
+        'If none is running, repeat that command.',
+        where,
+      ),
+    );
+  }
+  return findings;
+}
+
+/** The health of each host. It changes nothing, and works with the API down. */
+export function status(cluster: Cluster, options: SessionOptions = {}): Promise<StatusResult> {
+  return withSession(cluster, 'status', options, async (session) => {
+    const seen = await session.observe();
+    const perHost = await Promise.all(seen.hosts.map((host) => hostFindings(session, seen, host)));
+    const findings = [...seen.unreachable, ...identityFindings(cluster, seen.hosts), ...perHost.flat()];
+    if (!seen.api && session.builtControlPlanes(seen).length > 0) findings.push(apiUnreachable(seen.apiProblem));
+    const troubled = new Set(findings.filter(({ severity }) => severity === 'error').map(({ host }) => host));
+    const reachable = new Set(seen.hosts.map(({ name }) => name));
+    const statusOf = ({ name, roles }: Host): HostStatus => ({
+      name,
+      roles,
+      reachable: reachable.has(name),
+      ready: seen.api !== undefined && !troubled.has(name),
+      version: seen.api?.nodes.get(name)?.status.nodeInfo?.kubeletVersion.replace(/^v/, '') ?? null,
+    });
+    return { hosts: cluster.hosts.map(statusOf), findings };
+  });
+}

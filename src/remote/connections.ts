@@ -1,0 +1,159 @@
+import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Cluster, Host } from '../config/cluster.js';
+import { resolvePath } from '../config/paths.js';
+import type { SecretRef } from '../config/schema.js';
+import { readSecret } from '../config/secrets.js';
+import { error, findingsOf, KeelsonError, messageOf } from '../findings.js';
+import { required } from '../util/objects.js';
+import { Semaphore } from '../util/semaphore.js';
+import { repin } from './known-hosts.js';
+import { idleAsRoot, loggedIn } from './login.js';
+import type { Redactor } from './redact.js';
+import { Remote } from './remote.js';
+import { type Dialling, type Jump, openJump, openSsh } from './ssh.js';
+import { effectiveConfig, type SshTarget } from './ssh-options.js';
+import { localTransport, type Transport } from './transport.js';
+
+// Each login costs a process and a key exchange on this machine.
+const LOGINS = 32;
+// A socket's path holds about 100 bytes, and OpenSSH adds 17 to ours.
+const LONGEST_TEMPORARY_FOLDER = 55;
+
+export interface ConnectionOptions {
+  /** Hosts that may show a new key. It is pinned by `acceptNewKeys`, and not before. */
+  replace: ReadonlySet<string>;
+  redactor: Redactor;
+  log: (entry: string) => void;
+  signal: AbortSignal;
+}
+
+/** One shared connection to each host of a cluster. */
+export class Connections {
+  readonly #remotes = new Map<string, Remote>();
+  readonly #jumps = new Map<string, Promise<Jump>>();
+  readonly #secrets = new Map<string, string>();
+  readonly #logins = new Semaphore(LOGINS);
+  readonly #env = { ...process.env };
+  readonly #folder: string;
+  #sockets = 0;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly options: ConnectionOptions,
+  ) {
+    // Read now, so that a missing secret stops the run before any host is contacted.
+    for (const { ssh } of cluster.hosts) [ssh.password, ssh.sudoPassword, ssh.jump?.password].forEach(this.#secret);
+    this.#hideProxyPassword();
+    try {
+      appendFileSync(this.#knownHosts, '');
+    } catch (cause) {
+      const message = `Host keys cannot be pinned: ${messageOf(cause)}`;
+      throw new KeelsonError(error('known-hosts-unwritable', message, "Make the cluster file's folder writable."));
+    }
+    this.#folder = mkdtempSync(join(tmpdir().length > LONGEST_TEMPORARY_FOLDER ? '/tmp' : tmpdir(), 'keelson-'));
+  }
+
+  async open(host: Host): Promise<Remote> {
+    if (!this.#remotes.has(host.name)) {
+      const transport = await this.#logins.run(() => this.#connect(host));
+      this.#remotes.set(host.name, new Remote(host.name, transport, this.options.log));
+    }
+    return this.to(host);
+  }
+
+  to(host: { name: string }): Remote {
+    return required(this.#remotes.get(host.name), `The connection to ${host.name}`);
+  }
+
+  /** The name or address by which this machine knows the host, and whether a jump host lies between them. */
+  async routeTo(host: Host): Promise<{ name: string; jumps: boolean }> {
+    if (host.ssh.local) return { name: host.address, jumps: false };
+    const config = await effectiveConfig(this.#target(host));
+    const jumps = host.ssh.jump !== undefined || config.has('proxyjump');
+    return { name: jumps ? host.address : (config.get('hostname') ?? host.ssh.host ?? host.address), jumps };
+  }
+
+  async acceptNewKeys(): Promise<void> {
+    for (const name of this.options.replace) await repin(name, this.#unconfirmedKeys, this.#knownHosts);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#remotes.values()].map((remote) => remote.close()));
+    await Promise.allSettled([...this.#jumps.values()].map(async (jump) => (await jump).close()));
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  get #knownHosts(): string {
+    return join(this.cluster.directory, 'known_hosts');
+  }
+
+  get #unconfirmedKeys(): string {
+    return join(this.#folder, 'known_hosts');
+  }
+
+  readonly #secret = (ref: SecretRef | undefined): string | undefined => {
+    if (!ref) return undefined;
+    const key = JSON.stringify(ref);
+    if (!this.#secrets.has(key))
+      this.#secrets.set(key, this.options.redactor.add(readSecret(ref, this.cluster.directory)));
+    // Children do not need it, and their environments can be listed.
+    if ('env' in ref) delete this.#env[ref.env];
+    return this.#secrets.get(key);
+  };
+
+  /** Only planning needs it, and says so if it is missing. `status` and `reset` work without. */
+  #hideProxyPassword(): void {
+    try {
+      const password = this.#secret(this.cluster.spec.os.proxy?.password);
+      if (password) this.options.redactor.add(encodeURIComponent(password));
+    } catch (cause) {
+      if (!(cause instanceof KeelsonError)) throw cause;
+    }
+  }
+
+  #login(login: Pick<Host['ssh'], 'user' | 'port' | 'identityFile' | 'password'>, configFile?: string) {
+    const path = (given?: string) => given && resolvePath(this.cluster.directory, given);
+    const { user, port, identityFile, password } = login;
+    return {
+      user,
+      port,
+      identityFile: path(identityFile),
+      configFile: path(configFile),
+      password: this.#secret(password),
+    };
+  }
+
+  #target({ name, address, ssh }: Host): SshTarget {
+    const knownHosts = this.options.replace.has(name) ? this.#unconfirmedKeys : this.#knownHosts;
+    return { ...this.#login(ssh, ssh.configFile), alias: name, destination: ssh.host ?? address, knownHosts };
+  }
+
+  #dialling(host: Host): Dialling {
+    const socket = join(this.#folder, `${this.#sockets++}`);
+    return { host: host.name, socket, env: this.#env, signal: this.options.signal };
+  }
+
+  async #jump(host: Host): Promise<Jump | undefined> {
+    const { jump, configFile } = host.ssh;
+    if (!jump) return undefined;
+    const key = JSON.stringify([jump, configFile]);
+    const alias = `jump_${jump.host}_${jump.port ?? 22}`.toLowerCase();
+    const target = { ...this.#login(jump, configFile), alias, destination: jump.host, knownHosts: this.#knownHosts };
+    if (!this.#jumps.has(key)) this.#jumps.set(key, openJump(target, this.#dialling(host)));
+    return this.#jumps.get(key)?.catch((cause) => {
+      throw new KeelsonError(findingsOf(cause).map((finding) => ({ ...finding, host: host.name })));
+    });
+  }
+
+  async #connect(host: Host): Promise<Transport> {
+    const sudo = { password: this.#secret(host.ssh.sudoPassword) };
+    if (!host.ssh.local) return openSsh(this.#target(host), sudo, this.#dialling(host), await this.#jump(host));
+    const transport = localTransport(sudo, this.#env);
+    const probe = transport.start(idleAsRoot(sudo));
+    await loggedIn(probe, sudo, host.name, `${host.name} (this machine)`);
+    probe.stdin.end();
+    return transport;
+  }
+}

@@ -1,0 +1,66 @@
+import { posix } from 'node:path';
+import { chunksOf } from '../util/files.js';
+import type { Remote } from './remote.js';
+import { type Script, sh } from './shell.js';
+
+export interface TextFile {
+  path: string;
+  content: string;
+  /** Octal, as chmod takes it; 644 unless given. */
+  mode?: string;
+}
+
+/** A file on this machine, and the digest it must have on arrival. */
+export interface Blob {
+  source: string;
+  digest: string;
+  size: number;
+}
+
+const SLOWEST_BYTES_PER_SECOND = 100_000;
+
+export const transferSeconds = (bytes: number): number => 120 + Math.ceil(bytes / SLOWEST_BYTES_PER_SECOND);
+
+/** Hidden, since the kubelet and the CNI read every visible file in their folders. */
+const draftOf = (path: string): string => posix.join(posix.dirname(path), `.${posix.basename(path)}.keelson`);
+
+/** The test saves a process nearly every time. */
+export const makeFolder = (path: string): Script => sh`[ -d ${path} ] || mkdir -p ${path}`;
+
+/** Replaces a file whole. `printf` is built into the shell, so the content is in no process list. */
+export function writeFile({ path, content, mode = '644' }: TextFile): Script {
+  const draft = draftOf(path);
+  return sh`${makeFolder(posix.dirname(path))}
+    (umask 077; printf %s ${content} >${draft})
+    chmod ${mode} ${draft}; sync ${draft} 2>/dev/null || :; mv -f ${draft} ${path}`;
+}
+
+export interface Delivery {
+  blob: Blob;
+  path: string;
+  mode: string;
+  /** Runs once the file is in its place. */
+  afterwards?: Script;
+}
+
+function receive({ blob, path, mode, afterwards }: Delivery): Script {
+  const draft = draftOf(path);
+  return sh`${makeFolder(posix.dirname(path))}; rm -f ${draft}.*; draft=${draft}.$$
+    dd of="$draft" bs=256k count=${blob.size} iflag=count_bytes,fullblock status=none
+    sum=$(sha256sum <"$draft")
+    if [ "sha256:\${sum%% *}" != ${blob.digest} ]; then echo checksum mismatch for ${path} >&2; exit 1; fi
+    chmod ${mode} "$draft"; mv -f "$draft" ${path}
+    ${afterwards}`;
+}
+
+async function* contentsOf(files: readonly Delivery[]): AsyncIterable<Uint8Array> {
+  for (const { blob } of files) yield* chunksOf(blob.source);
+}
+
+/** Streams files to a host in one session. Each takes its place only after the host has checked its digest. */
+export async function upload(remote: Remote, files: readonly Delivery[]): Promise<void> {
+  const script = sh`draft=; trap 'rm -f "$draft"' EXIT\n${files.map(receive)}`;
+  const shownAs = files.map(({ path, blob }) => `receive ${path} (${blob.size} bytes, ${blob.digest})`).join('\n');
+  const seconds = transferSeconds(files.reduce((sum, { blob }) => sum + blob.size, 0));
+  await remote.run(script, { input: contentsOf(files), seconds, shownAs });
+}

@@ -1,0 +1,38 @@
+import { quote, type Script } from './shell.js';
+import type { Sudo } from './transport.js';
+
+/*
+ * A command line is visible to every user of both machines, so it is always the same small reader.
+ * The script follows on standard input as one line, and the script's own input after that.
+ * A line cut short by a dropped connection is never run. Lines before the mark are skipped,
+ * because sudo leaves the password unread when it does not need one.
+ */
+const MARK = '@keelson@';
+const READER = `while IFS= read -r l; do case $l in ${MARK}*) eval "$(printf %b "\${l#${MARK}}")"; exit;; esac; done; exit 125`;
+
+// With their tiny heaps, ctr and kubeadm would spend much of their short lives collecting garbage.
+const PREAMBLE =
+  'set -eu; umask 022; export LC_ALL=C GOGC=800 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin; cd /';
+
+export const SUDO_PROMPT = '[keelson-sudo]';
+
+/** Makes the line run as root. It is wrapped in `sh -c`, since the login shell may not be a POSIX one. */
+export function asRoot(sudo: Sudo, command: string): string {
+  const elevate = sudo.password === undefined ? 'sudo -n' : `sudo -S -p "${SUDO_PROMPT}"`;
+  const choose = `[ "$(id -u)" = 0 ] && exec "$@"; export LC_ALL=C; exec ${elevate} -- "$@"`;
+  return `exec sh -c ${quote(choose)} sh ${command}`;
+}
+
+/** The host enforces the time limit too, so that a command cannot outlast it by losing its connection. */
+export const commandLine = (sudo: Sudo, seconds?: number): string =>
+  asRoot(sudo, `${seconds ? `timeout -k 5 ${seconds} ` : ''}sh -c ${quote(READER)}`);
+
+export const passwordLine = (sudo: Sudo): string => (sudo.password === undefined ? '' : `${sudo.password}\n`);
+
+export const withPreamble = (script: Script): string => `${PREAMBLE}\n${script.text}\n`;
+
+/** As `printf %b` reads it back. */
+export const asLine = (text: string): string => text.replaceAll('\\', '\\\\').replaceAll('\n', '\\n');
+
+export const opening = (sudo: Sudo, script: Script): string =>
+  `${passwordLine(sudo)}${MARK}${asLine(withPreamble(script))}\n`;

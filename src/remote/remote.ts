@@ -1,0 +1,173 @@
+import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Semaphore } from '../util/semaphore.js';
+import { lastLines } from '../util/text.js';
+import { commandLine, opening, SUDO_PROMPT } from './protocol.js';
+import { type Script, sh } from './shell.js';
+import { type Ending, StandingShell } from './standing-shell.js';
+import type { Channel, Transport } from './transport.js';
+
+// sshd allows ten sessions per connection by default. Two are held open: the master's and the lock's.
+const SESSIONS = 6;
+// sshd frees a session a moment after it has ended, and hardened hosts allow fewer. Nothing has run then.
+const REFUSED = 'Session open refused by peer';
+const TIMED_OUT = 124;
+const CONNECTION_LOST = 255;
+// Login scripts may print. The script's own output starts after this line.
+const START = '@keelson-output@\n';
+
+export interface RunOptions {
+  /** The time limit; 60 unless given. */
+  seconds?: number;
+  /** Each chunk is written before the next is asked for, so a source may reuse its buffer. */
+  input?: AsyncIterable<Uint8Array>;
+  /** Shown and logged in place of a script that is long or holds secrets. */
+  shownAs?: string;
+  /** Keeps standard output out of the log. */
+  privateOutput?: boolean;
+}
+
+export class CommandError extends Error {
+  constructor(
+    readonly host: string,
+    readonly command: string,
+    readonly status: number,
+    readonly output: string,
+  ) {
+    const endings: Record<number, string> = {
+      [TIMED_OUT]: 'ran past its time limit',
+      [CONNECTION_LOST]: 'lost its connection',
+    };
+    super(`A command on ${host} ${endings[status] ?? `ended with status ${status}`}. ${lastLines(output, 1)}`.trim());
+  }
+
+  get connectionLost(): boolean {
+    return this.status === CONNECTION_LOST;
+  }
+}
+
+type Started = { channel: Channel; ended: Promise<Ending> };
+
+async function feed(channel: Channel, input: RunOptions['input']): Promise<void> {
+  for await (const chunk of input ?? []) {
+    const broken = await new Promise((done) => channel.stdin.write(chunk, done));
+    if (broken) break;
+  }
+}
+
+function gather(stream: Channel['stdout']): () => string {
+  const chunks: Buffer[] = [];
+  stream.on('data', (chunk) => chunks.push(chunk));
+  return () => Buffer.concat(chunks).toString();
+}
+
+/** Runs scripts on one host, as root. */
+export class Remote {
+  readonly #sessions = new Semaphore(SESSIONS);
+  readonly #open = new Set<Channel>();
+  #idle: StandingShell[] = [];
+  #closed = false;
+
+  constructor(
+    readonly host: string,
+    private readonly transport: Transport,
+    private readonly log: (entry: string) => void,
+  ) {}
+
+  /** Resolves to the script's standard output. The script stops at its first failing command. */
+  run(script: Script, options: RunOptions = {}): Promise<string> {
+    return this.#sessions.run(async () => {
+      const deadline = performance.now() + (options.seconds ?? 60) * 1000;
+      for (let pause = 50; ; pause = Math.min(pause * 2, 1000)) {
+        try {
+          return await this.#run(script, options);
+        } catch (cause) {
+          const refused = cause instanceof CommandError && cause.connectionLost && cause.output.includes(REFUSED);
+          if (!refused || performance.now() > deadline) throw cause;
+        }
+        await sleep(pause);
+      }
+    });
+  }
+
+  /** Starts a script that lives as long as its standard input stays open. */
+  hold(script: Script): Channel {
+    this.#makeRoom();
+    return this.#start(script);
+  }
+
+  get relays(): boolean {
+    return this.transport.relays;
+  }
+
+  forward(address: string, port: number): Promise<Duplex> {
+    return this.transport.forward(address, port);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const channel of this.#open) this.#abandon(channel);
+    await this.transport.close();
+  }
+
+  #start(script: Script, seconds?: number): Channel {
+    if (this.#closed) throw new CommandError(this.host, '', CONNECTION_LOST, '');
+    const channel = this.transport.start(commandLine(this.transport.sudo, seconds));
+    this.#open.add(channel);
+    channel.on('close', () => this.#open.delete(channel));
+    channel.stdin.write(opening(this.transport.sudo, script));
+    return channel;
+  }
+
+  // The master holds copies of a session's pipes, so killing the client alone would not close them.
+  #abandon(channel: Channel): void {
+    channel.kill();
+    for (const pipe of channel.stdio) pipe?.destroy();
+  }
+
+  /** Idle shells count against sshd's limit on sessions. */
+  #makeRoom(): void {
+    this.#idle.pop()?.channel.stdin.end();
+  }
+
+  #inShell(script: Script, seconds: number): Started {
+    this.#idle = this.#idle.filter(({ open }) => open && !this.#closed);
+    const shell = this.#idle.pop() ?? new StandingShell((loop) => this.#start(loop));
+    return { channel: shell.channel, ended: shell.run(script, seconds).finally(() => this.#idle.push(shell)) };
+  }
+
+  #inSession(script: Script, seconds: number, input: RunOptions['input']): Started {
+    this.#makeRoom();
+    const channel = this.#start(script, seconds);
+    const [stdout, stderr] = [gather(channel.stdout), gather(channel.stderr)];
+    const closed = new Promise<number | null>((done) => channel.on('close', done).on('error', () => done(null)));
+    // The input can be read only once, so it waits for a session that is sure to take it.
+    const begun = new Promise<'begun'>((done) => channel.stdout.once('data', () => done('begun')));
+    const ended = Promise.race([begun, closed])
+      .then((first) => feed(channel, first === 'begun' ? input : undefined))
+      .finally(() => channel.stdin.end())
+      .then(async () => ({ code: await closed, stdout: stdout(), stderr: stderr() }));
+    return { channel, ended };
+  }
+
+  async #run(script: Script, { seconds = 60, input, shownAs, privateOutput }: RunOptions): Promise<string> {
+    const started = performance.now();
+    const command = shownAs ?? script.text.trim();
+    const marked = sh`printf %s ${START}\n${script}`;
+    const { channel, ended } = input ? this.#inSession(marked, seconds, input) : this.#inShell(marked, seconds);
+    let late = false;
+    const giveUp = () => {
+      late = true;
+      this.#abandon(channel);
+    };
+    const limit = setTimeout(giveUp, (seconds + 10) * 1000);
+    const { code, stdout, stderr } = await ended.finally(() => clearTimeout(limit));
+    const status = late ? TIMED_OUT : (code ?? CONNECTION_LOST);
+    const own = stdout.includes(START) ? stdout.slice(stdout.indexOf(START) + START.length) : '';
+    const shown = `${privateOutput ? '' : own}${stderr.replaceAll(SUDO_PROMPT, '')}`;
+    const took = Math.round(performance.now() - started);
+    this.log(`${this.host} $ ${command}\n${shown}${this.host}: status ${status} after ${took} ms`);
+    if (status !== 0) throw new CommandError(this.host, command, status, shown);
+    return own;
+  }
+}

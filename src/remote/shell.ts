@@ -1,0 +1,30 @@
+/** Shell text. Only `sh` makes it, so a plain string can never be run by mistake. */
+class Script {
+  constructor(readonly text: string) {}
+}
+
+export type { Script };
+
+type Value = string | number | Script | false | undefined;
+
+export function quote(word: string): string {
+  if (word.includes('\0')) throw new Error('A shell word cannot hold a NUL character.');
+  return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+function render(value: Value | readonly Value[]): string {
+  if (value === false || value === undefined) return '';
+  if (value instanceof Script) return value.text;
+  if (typeof value !== 'object') return quote(String(value));
+  return value.map(render).join(value.some((item) => item instanceof Script) ? '\n' : ' ');
+}
+
+/**
+ * Builds a POSIX shell script. A string becomes exactly one word, a list of strings one word each,
+ * and a list of scripts one line each. `false` and `undefined` become nothing.
+ */
+export function sh(parts: TemplateStringsArray, ...values: (Value | readonly Value[])[]): Script {
+  // The source's own indentation is dropped; that of the values is not.
+  const dedented = parts.map((part) => part.replace(/\n[ \t]+/g, '\n'));
+  return new Script(dedented.reduce((text, part, index) => text + render(values[index - 1]) + part));
+}

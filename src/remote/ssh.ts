@@ -1,0 +1,110 @@
+import { once } from 'node:events';
+import type { Duplex } from 'node:stream';
+import { KeelsonError } from '../findings.js';
+import { withAskpass } from './askpass.js';
+import { idleAsRoot, loggedIn, missingSsh } from './login.js';
+import { quote, sh } from './shell.js';
+import { loginFailure } from './ssh-errors.js';
+import { effectiveConfig, masterArguments, option, type SshTarget, sessionArguments } from './ssh-options.js';
+import { type Sudo, startProcess, streamOf, type Transport } from './transport.js';
+
+export interface Dialling {
+  /** The cluster host that findings are about. */
+  host: string;
+  /** Where the shared connection's socket goes. */
+  socket: string;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+}
+
+function withPassword<T>(target: SshTarget, { socket, env }: Dialling, work: (env: NodeJS.ProcessEnv) => Promise<T>) {
+  if (target.password === undefined) return work(env);
+  // A jump host from ssh_config asks through the same program, and must not be given this host's password.
+  const isOurs = (prompt: string) =>
+    !prompt.includes('@') || /@([^@]+?)(?:'s |\) )/.exec(prompt)?.[1] === target.alias.slice(0, 128);
+  const answer = (prompt: string) => (isOurs(prompt) && !/passphrase/i.test(prompt) ? target.password : undefined);
+  return withAskpass(socket, answer, (asking) => work({ ...env, ...asking }));
+}
+
+/** Carries a TCP stream over a command's stdio, for an sshd that forbids forwarding. */
+function relayLine(address: string, port: number): string {
+  const inBash = 'exec 3<>"/dev/tcp/$0/$1"; exec 4<&0; { cat <&4 >&3; kill $$; } >/dev/null & exec cat <&3';
+  const script = sh`command -v bash >/dev/null && exec bash -c ${inBash} ${address} ${port}; exec nc ${address} ${port}`;
+  return `exec sh -c ${quote(script.text)}`;
+}
+
+export async function openSsh(target: SshTarget, sudo: Sudo, dialling: Dialling, via?: Jump): Promise<Transport> {
+  const { host, socket, env, signal } = dialling;
+  const args = [
+    ...masterArguments(target, socket, await effectiveConfig(target)),
+    ...option('ControlPersist', 'no'),
+    ...(via ? [...option('ProxyCommand', via.proxyCommand), ...option('ProxyUseFdpass', 'no')] : []),
+  ];
+  let forwarding = true;
+  const master = await withPassword(target, dialling, async (loginEnv) => {
+    signal.throwIfAborted();
+    const child = startProcess('ssh', [...args, '--', target.destination, idleAsRoot(sudo)], loginEnv);
+    const stop = () => child.kill();
+    signal.addEventListener('abort', stop);
+    await loggedIn(child, sudo, host, `${host} (${target.destination})`).finally(() =>
+      signal.removeEventListener('abort', stop),
+    );
+    return child;
+  });
+  // Only the master is told why a forward was refused.
+  master.stderr.on('data', (chunk) => {
+    if (String(chunk).includes('administratively prohibited')) forwarding = false;
+  });
+  const session = (...rest: string[]) => startProcess('ssh', [...sessionArguments(socket), ...rest], env);
+  return {
+    sudo,
+    get relays() {
+      return !forwarding;
+    },
+    start: (commandLine) => session('-T', 'host', commandLine),
+    forward: async (address, port): Promise<Duplex> =>
+      streamOf(
+        forwarding ? session('-W', `${address}:${port}`, 'host') : session('-T', 'host', relayLine(address, port)),
+      ),
+    async close() {
+      if (master.exitCode !== null || master.signalCode !== null) return;
+      master.kill();
+      await once(master, 'exit');
+    },
+  };
+}
+
+export interface Jump {
+  proxyCommand: string;
+  close(): Promise<void>;
+}
+
+/** A jump host may offer no shell to idle in, so its connection ends by itself soon after its last use. */
+export async function openJump(target: SshTarget, dialling: Dialling): Promise<Jump> {
+  const args = [
+    ...masterArguments(target, dialling.socket, await effectiveConfig(target)),
+    ...option('ControlPersist', 15),
+  ];
+  await withPassword(target, dialling, async (env) => {
+    const child = startProcess('ssh', [...args, '-N', '--', target.destination], env);
+    let output = '';
+    child.stderr.on('data', (chunk) => {
+      output += chunk;
+    });
+    const limit = setTimeout(() => child.kill(), 30_000);
+    const [status] = await once(child, 'exit')
+      .catch(() => Promise.reject(missingSsh()))
+      .finally(() => clearTimeout(limit));
+    if (status !== 0 && !child.stderr.closed) await once(child.stderr, 'close');
+    for (const pipe of child.stdio) pipe?.destroy();
+    if (status === 0) return;
+    const finding = loginFailure(dialling.host, `The jump host ${target.destination}`, output);
+    const fix = `If it was reinstalled, delete the line of ${target.alias} from ${target.knownHosts}.`;
+    throw new KeelsonError(finding.id === 'host-key-changed' ? { ...finding, fix } : finding);
+  });
+  const session = sessionArguments(dialling.socket);
+  return {
+    proxyCommand: `ssh ${session.map(quote).join(' ').replaceAll('%', '%%')} -W '[%h]:%p' jump`,
+    close: async () => void (await once(startProcess('ssh', [...session, '-O', 'exit', 'jump']), 'close')),
+  };
+}

@@ -1,0 +1,19 @@
+type Fields = Record<string, unknown>;
+
+const isFields = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Maps merge key by key; anything else in `over` replaces what `base` has. */
+export function merge(base: Fields, over: Fields): Fields {
+  const entries = Object.entries(over).map(([key, value]) => {
+    const under = base[key];
+    return [key, isFields(under) && isFields(value) ? merge(under, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(entries) };
+}
+
+/** For lookups that the caller has already made sure of. */
+export function required<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new Error(`${what} is missing.`);
+  return value;
+}

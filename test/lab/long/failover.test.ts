@@ -1,0 +1,24 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { applyToReady, causesOf, etcdMembers, on, useLab } from '../../support/cluster.js';
+import { survivesLossOf } from '../../support/failover.js';
+
+// The core scenarios have the other two pairs.
+describe('any one control plane may be lost', () => {
+  const lab = useLab({ controlPlanes: 3, workers: 1 });
+  beforeAll(() => applyToReady(lab).then(() => {}));
+
+  test.each([
+    ['cp1', 'cut'],
+    ['cp2', 'stop'],
+    ['cp3', 'stop'],
+    ['cp3', 'cut'],
+  ])('%s: %s', (host, fault) => survivesLossOf(lab, host, fault));
+
+  test('a member whose data is damaged is joined again by --replace, and what was left is kept', async () => {
+    await on(lab, 'cp1', 'pkill -STOP -x etcd; rm -r /var/lib/etcd/member/wal; pkill -KILL -x etcd');
+    expect(causesOf(await lab.keelson(['status', '--json']))).toContain('cp1: etcd-member-unhealthy');
+    await applyToReady(lab, '--replace', 'cp1');
+    expect(await etcdMembers(lab, 'cp1')).toEqual(['cp1', 'cp2', 'cp3']);
+    expect(await on(lab, 'cp1', 'ls /var/lib/etcd')).toMatch(/^member\nmember\.retired-\w+$/);
+  });
+});

@@ -1,0 +1,36 @@
+import { describe, expect, test } from 'vitest';
+import {
+  applyToReady,
+  causesOf,
+  etcdMembers,
+  expectNoSteps,
+  kubectl,
+  startApply,
+  useLab,
+} from '../../support/cluster.js';
+
+describe('one install, interrupted at every stage', () => {
+  const lab = useLab({ controlPlanes: 3, workers: 1 });
+
+  test('is finished by the next apply', async () => {
+    const stages = [
+      [/Install the OS packages/, 'SIGINT'],
+      [/Import \d images/, 'SIGKILL'],
+      [/Start etcd/, 'SIGKILL'],
+      [/Store the cluster's configuration/, 'SIGINT'],
+      [/Join the cluster/, 'SIGKILL'],
+      [/Check that a pod reaches/, 'SIGKILL'],
+    ] as const;
+    for (const [stage, signal] of stages) {
+      const run = startApply(lab);
+      await run.starts(stage);
+      const result = await run.kill(signal);
+      if (signal === 'SIGINT') expect([result.code, causesOf(result)]).toEqual([1, ['interrupted']]);
+    }
+    await applyToReady(lab);
+    expect(await etcdMembers(lab, 'cp1')).toEqual(['cp1', 'cp2', 'cp3']);
+    const left = await kubectl(lab, '-n', 'kube-system', 'get', 'secrets,pods,services', '-o', 'name');
+    expect(left).not.toMatch(/bootstrap-token|smoke/);
+    await expectNoSteps(lab);
+  });
+});

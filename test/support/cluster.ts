@@ -1,0 +1,102 @@
+import { once } from 'node:events';
+import { readFile, writeFile } from 'node:fs/promises';
+import { afterAll, beforeAll, expect, vi } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { startLab, type TestLab } from './lab.js';
+
+/** A lab for the enclosing suite. The object is filled in before its first test. */
+export function useLab(options): TestLab {
+  const lab = {} as TestLab;
+  beforeAll(async () => void Object.assign(lab, await startLab(options)));
+  afterAll(() => lab.down?.());
+  return lab;
+}
+
+export const eventually = (check, seconds = 180) => vi.waitFor(check, { timeout: seconds * 1000, interval: 500 });
+
+/** `host: id` of each error that a `--json` run reported. */
+export const causesOf = ({ json }) =>
+  json.findings.filter(({ severity }) => severity === 'error').map(({ host, id }) => (host ? `${host}: ${id}` : id));
+
+export const stepsOf = ({ json }) => json.steps.map(({ id }) => id);
+
+export async function editFile(lab, change) {
+  const spec = parse(await readFile(lab.file, 'utf8'));
+  change(spec);
+  await writeFile(lab.file, stringify(spec));
+}
+
+export async function withFile(lab, change, work) {
+  const before = await readFile(lab.file);
+  await editFile(lab, change);
+  try {
+    return await work();
+  } finally {
+    await writeFile(lab.file, before);
+  }
+}
+
+export const apply = (lab, ...flags) => lab.keelson(['apply', '--yes', '--json', ...flags]);
+
+export async function applyToReady(lab, ...flags) {
+  const result = await apply(lab, ...flags);
+  expect(result.json.findings.filter(({ severity }) => severity === 'error')).toEqual([]);
+  expect(result).toMatchObject({ code: 0, json: { ready: true } });
+  return result;
+}
+
+export async function expectNoSteps(lab) {
+  const { code, json } = await apply(lab);
+  expect(json.findings.filter(({ severity }) => severity === 'error')).toEqual([]);
+  expect({ code, steps: json.steps }).toEqual({ code: 0, steps: [] });
+}
+
+export const becomesHealthy = (lab) =>
+  eventually(async () => expect(causesOf(await lab.keelson(['status', '--json']))).toEqual([]), 300);
+
+function outputOf({ code, stdout, stderr }, what) {
+  if (code !== 0) throw new Error(`${what} ended with status ${code}:\n${stdout}${stderr}`);
+  return stdout.trim();
+}
+
+export const on = async (lab, host, line) => outputOf(await lab.ssh(host, line), `${host}: ${line}`);
+
+export const kubectl = async (lab, ...args) => outputOf(await lab.kubectl(...args), `kubectl ${args.join(' ')}`);
+
+export const objects = async (lab, ...args) => JSON.parse(await kubectl(lab, 'get', ...args, '-o', 'json')).items;
+
+const PKI = '/etc/kubernetes/pki/etcd';
+export const ETCDCTL = `etcdctl --cacert ${PKI}/ca.crt --cert ${PKI}/healthcheck-client.crt --key ${PKI}/healthcheck-client.key`;
+
+export async function etcdMembers(lab, host) {
+  const { members } = JSON.parse(await on(lab, host, `${ETCDCTL} member list -w json`));
+  return members.map(({ name, isLearner }) => (isLearner ? `${name} (learner)` : name)).sort();
+}
+
+/** An `apply` in the background. */
+export function startApply(lab, ...flags) {
+  const child = lab.spawnKeelson(['apply', '--yes', '--json', ...flags]);
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].on('data', (chunk) => {
+      output[name] += chunk;
+    });
+  }
+  const ended = once(child, 'close').then(([code]) => ({
+    code,
+    ...output,
+    json: output.stdout ? JSON.parse(output.stdout) : undefined,
+  }));
+  return {
+    ended,
+    kill: (signal) => {
+      child.kill(signal);
+      return ended;
+    },
+    /** Resolves once a step whose summary matches is running. */
+    starts(summary) {
+      const line = new RegExp(`\\] running .*${summary.source}`);
+      return vi.waitFor(() => expect(output.stderr + output.stdout).toMatch(line), { timeout: 300_000, interval: 20 });
+    },
+  };
+}

@@ -1,0 +1,241 @@
+import { stringify } from 'yaml';
+import { BUNDLE_FORMAT, manifestSchema } from '../../src/artifacts/manifest.js';
+import { type Cluster, type Host, isControlPlane, isEtcd, isNode } from '../../src/config/cluster.js';
+import { parseCluster } from '../../src/config/load.js';
+import { distributionOf } from '../../src/distros/index.js';
+import * as paths from '../../src/distros/kubeadm/paths.js';
+import { SHARED_SECRETS } from '../../src/distros/kubeadm/secrets.js';
+import { type EtcdMember, peerUrl } from '../../src/facts/etcd.js';
+import type { HostFacts, Seen } from '../../src/facts/host.js';
+import type { HostRecord } from '../../src/facts/record.js';
+import { helpersOf } from '../../src/host/preparation.js';
+import type { Node } from '../../src/kube/objects.js';
+import type { Goal, Run, Situation } from '../../src/lifecycle/context.js';
+import { setupsOf } from '../../src/lifecycle/host-steps.js';
+import { markChanges } from '../../src/lifecycle/node-marks.js';
+import { factsFor } from '../../src/lifecycle/observe.js';
+import { memberLists, recordSteps } from '../../src/lifecycle/record-steps.js';
+import { softwareOf } from '../../src/lifecycle/software.js';
+import { standingOf } from '../../src/lifecycle/standing.js';
+import { podNetworkSetup, podRoutesSetup, routesScript } from '../../src/network/bridge.js';
+import { loginFailure } from '../../src/remote/ssh-errors.js';
+import { digestOf } from '../../src/util/text.js';
+
+interface Shape {
+  version?: string;
+  /** Further keys of the file. */
+  file?: object;
+  /** Further keys of hosts, by name. */
+  hosts?: Record<string, object>;
+}
+
+/** Hosts cp1, cp2, … from 192.0.2.11, and w1, w2, … from 192.0.2.21. */
+export function clusterOf(controlPlanes: number, workers: number, shape: Shape = {}): Cluster {
+  const group = (length: number, prefix: string, first: number, role: string) =>
+    Array.from({ length }, (_, i) => {
+      const name = `${prefix}${i + 1}`;
+      return { name, address: `192.0.2.${first + i}`, roles: [role], ...shape.hosts?.[name] };
+    });
+  const file = {
+    apiVersion: 'keelson/v1',
+    name: 'prod',
+    kubernetes: { version: shape.version ?? '1.34.3' },
+    artifacts: { bundle: 'bundle' },
+    network: { cni: 'bridge' },
+    hosts: [...group(controlPlanes, 'cp', 11, 'control-plane'), ...group(workers, 'w', 21, 'worker')],
+    ...shape.file,
+  };
+  return parseCluster(stringify(file), 'cluster.yaml').cluster;
+}
+
+function manifestOf(kubernetes: string) {
+  const blob = (name: string, version: string) => ({ name, version, digest: digestOf(name), size: 1, arch: 'amd64' });
+  const programs = (component: string, version: string, ...names: string[]) =>
+    names.map((name) => ({ component, ...blob(name, version) }));
+  const image = (component: string, version: string) => ({
+    component,
+    ...blob(`registry.example/k8s/${component}:v${version}`, version),
+  });
+  const osPackage = (name: string) => ({ ...blob(name, '1.0'), os: 'debian-12', format: 'deb', neededBy: [name] });
+  return manifestSchema.parse({
+    format: BUNDLE_FORMAT,
+    programs: [
+      ...programs('kubernetes', kubernetes, 'kubeadm', 'kubelet', 'kubectl'),
+      ...programs('containerd', '2.1.4', 'containerd', 'containerd-shim-runc-v2', 'ctr'),
+      ...programs('runc', '1.3.0', 'runc'),
+      ...programs('cni-plugins', '1.7.1', 'bridge', 'host-local', 'loopback', 'portmap'),
+      ...programs('etcd', '3.6.4', 'etcdctl', 'etcdutl'),
+    ],
+    images: [
+      ...[...paths.CONTROL_PLANE, 'kube-proxy'].map((component) => image(component, kubernetes)),
+      ...[image('etcd', '3.6.4'), image('coredns', '1.12.1'), image('pause', '3.10'), image('busybox', '1.37.0')],
+    ],
+    packages: ['haproxy', 'nginx', 'keepalived', 'chrony', 'iptables', 'conntrack', 'ipset', 'nftables'].map(osPackage),
+  });
+}
+
+export const goalOf = (cluster: Cluster): Goal => ({
+  cluster,
+  distribution: distributionOf(cluster),
+  manifest: manifestOf(cluster.spec.kubernetes.version),
+});
+
+/** A fresh Debian. A fact that is not named here is what its parser makes of no output. */
+function bareHost({ cluster, distribution }: Goal, host: Host, key = 'first'): Seen {
+  const silent = Object.entries(factsFor(cluster, distribution)).map(([name, { parse }]) => [name, parse('')]);
+  const facts: HostFacts = {
+    ...(Object.fromEntries(silent) as HostFacts),
+    arch: 'amd64',
+    os: { id: 'debian', version: '12', like: [] },
+    systemd: true,
+    cgroupVersion: 2,
+    hostKeys: [`ssh-ed25519 ${host.name}-${key}`],
+    addresses: [{ device: 'eth0', cidr: `${host.address}/24`, address: host.address }],
+    mtus: new Map([['eth0', 1500]]),
+  };
+  return { ...host, facts };
+}
+
+export function bare(cluster: Cluster): Situation {
+  const goal = goalOf(cluster);
+  const hosts = cluster.hosts.map((host) => bareHost(goal, host));
+  return { ...goal, hosts, unreachable: [], replace: new Set(), newClusterId: 'first-id' };
+}
+
+/** The record that a run writes before its first change to the host. */
+export function firstRecord(situation: Situation, host: Seen): HostRecord {
+  const standing = standingOf(situation);
+  const written: HostRecord[] = [];
+  const run = { records: { write: (_: Seen, record: HostRecord) => written.push(record) } } as unknown as Run;
+  void recordSteps(situation, standing, host, [], memberLists(situation, standing)(host)).open.run(run);
+  return written[0] as HostRecord;
+}
+
+export const memberFor = (host: { name: string; address: string }, more: Partial<EtcdMember> = {}): EtcdMember => ({
+  id: `id-of-${host.name}`,
+  name: host.name,
+  peerUrl: peerUrl(host),
+  started: true,
+  learner: false,
+  ...more,
+});
+
+function readyNode({ cluster, distribution }: Goal, host: Host): Node {
+  const patch = markChanges(host, distribution.nodeAnnotations(cluster))?.patch;
+  return {
+    metadata: { ...patch?.metadata, name: host.name } as Node['metadata'],
+    spec: { ...patch?.spec, podCIDR: `10.244.${host.address.split('.')[3]}.0/24` },
+    status: {
+      conditions: [{ type: 'Ready', status: 'True' }],
+      addresses: [{ type: 'InternalIP', address: host.address }],
+    },
+  };
+}
+
+function builtHost(start: Situation, fresh: Seen, nodes: Map<string, Node>): Seen {
+  const { cluster, distribution } = start;
+  const setups = [
+    ...setupsOf(start, fresh),
+    ...(isNode(fresh)
+      ? [
+          podNetworkSetup(fresh, nodes.get(fresh.name)?.spec.podCIDR ?? ''),
+          podRoutesSetup(fresh, routesScript(cluster.spec.network.pods, nodes.values())),
+        ]
+      : []),
+  ];
+  const { os } = cluster.spec;
+  const files = setups.flatMap((setup) => setup.files);
+  const { runtime, programs, images } = softwareOf(start, fresh);
+  const facts: HostFacts = {
+    ...fresh.facts,
+    sysctls: new Map(
+      Object.entries({ 'net.ipv4.ip_forward': '1', 'net.bridge.bridge-nf-call-iptables': '1', ...os.sysctls }),
+    ),
+    modules: new Map(os.modules.map((name) => [name, 'loaded'])),
+    packages: new Set(os.packages),
+    timezone: os.timezone,
+    commands: new Set(helpersOf(cluster, fresh)),
+    units: new Map(setups.flatMap(({ unit }) => (unit ? [[unit, { active: true, enabled: true }]] : []))),
+    texts: new Map(files.map(({ path, content, mode = '644' }) => [path, { content, mode }])),
+    programs: new Map([...runtime, ...programs].map(({ path, digest }) => [path, digest])),
+    images: new Map(images.map(({ name, digest }) => [name, { digest, pinned: true }])),
+    present: new Set([
+      ...[paths.PKI, paths.KUBELET_KUBECONFIG, paths.SERVING_CERTIFICATE],
+      ...(isControlPlane(fresh) ? [...SHARED_SECRETS, ...paths.CONTROL_PLANE.map(paths.manifestOf)] : []),
+      ...(isEtcd(fresh) ? [paths.manifestOf('etcd'), distribution.etcd(cluster).data] : []),
+    ]),
+    etcdMembers: isEtcd(fresh) ? cluster.hosts.filter(isEtcd).map((host) => memberFor(host)) : undefined,
+    record: { value: { ...firstRecord(start, fresh), state: 'settled', founded: true } },
+  };
+  return { ...fresh, facts };
+}
+
+/** The hosts and the API as a finished `apply` leaves them. */
+export function built(cluster: Cluster): Situation {
+  const start = bare(cluster);
+  const nodes = new Map(cluster.hosts.filter(isNode).map((host) => [host.name, readyNode(start, host)]));
+  return {
+    ...start,
+    hosts: start.hosts.map((host) => builtHost(start, host, nodes)),
+    api: { nodes, hasDns: true, awaitingCertificate: new Set(), littered: false },
+    newClusterId: 'second-id',
+  };
+}
+
+export type Change = (situation: Situation) => Situation;
+
+export const after = (start: Situation, ...changes: Change[]): Situation =>
+  changes.reduce((situation, change) => change(situation), start);
+
+/** `names` is a list with blanks between. */
+const onHosts =
+  (names: string, change: (host: Seen, situation: Situation) => Seen): Change =>
+  (situation) => ({
+    ...situation,
+    hosts: situation.hosts.map((host) => (names.split(' ').includes(host.name) ? change(host, situation) : host)),
+  });
+
+/** `edit` gets a copy, which it may change in place. */
+export const withFacts = (names: string, edit: (facts: HostFacts) => unknown): Change =>
+  onHosts(names, (host) => {
+    const facts = structuredClone(host.facts);
+    edit(facts);
+    return { ...host, facts };
+  });
+
+export const having = (names: string, facts: Partial<HostFacts>): Change =>
+  withFacts(names, (old) => Object.assign(old, facts));
+
+export const withRecord = (names: string, fields: Partial<HostRecord>): Change =>
+  onHosts(names, (host, situation) => {
+    const value = { ...(host.facts.record.value ?? firstRecord(situation, host)), ...fields };
+    return { ...host, facts: { ...host.facts, record: { value } } };
+  });
+
+/** Reinstalled, with new SSH host keys unless `key` is `first`. */
+export const wiped = (names: string, key = 'second'): Change =>
+  onHosts(names, (host, situation) => bareHost(situation, host, key));
+
+export const silent =
+  (names: string, said = 'Connection timed out'): Change =>
+  (situation) => ({
+    ...situation,
+    hosts: situation.hosts.filter(({ name }) => !names.split(' ').includes(name)),
+    unreachable: [...situation.unreachable, ...names.split(' ').map((name) => loginFailure(name, name, said))],
+  });
+
+export const replacing =
+  (names: string): Change =>
+  (situation) => ({ ...situation, replace: new Set(names.split(' ')) });
+
+export const apiDown: Change = (situation) => ({ ...situation, api: undefined, apiProblem: 'connection refused' });
+
+/** The same machines under another file. Hosts that it adds are bare. */
+export const refiled =
+  (cluster: Cluster): Change =>
+  (situation) => {
+    const goal = goalOf(cluster);
+    const factsOf = (host: Host) =>
+      (situation.hosts.find(({ name }) => name === host.name) ?? bareHost(goal, host)).facts;
+    return { ...situation, ...goal, hosts: cluster.hosts.map((host) => ({ ...host, facts: factsOf(host) })) };
+  };

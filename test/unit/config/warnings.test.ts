@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { requireInstallable } from '../../../src/config/installable.js';
+import { validateCluster } from '../../../src/config/validate.js';
+import { CLEAN, parse, plus, refusal, saved, swap } from './support.js';
+
+const CP = 'control-plane';
+
+const layout = (...roles: string[]) =>
+  swap(
+    / {2}- .*/s,
+    roles.map((each, i) => `  - { name: h${i}, address: 192.0.2.${i + 1}, roles: [${each}] }`).join('\n'),
+  );
+
+test.each<[string, number, RegExp, string]>([
+  ['single-host', 5, /survives a reboot/, layout(`${CP}, worker`)],
+  ['two-hosts', 5, /While h0 is down/, layout(CP, CP)],
+  ['two-hosts', 5, /While h1 is down/, layout('worker', CP)],
+  ['single-etcd-member', 5, /only etcd member is on h0/, layout(CP, CP, 'worker')],
+  ['even-etcd-members', 5, /loss of neither/, layout(`${CP}, etcd`, `${CP}, etcd`)],
+  ['even-etcd-members', 5, /loss of 1, no more than 3/, layout(CP, CP, CP, CP)],
+  [
+    'quoted-value',
+    10,
+    /maxPods is the text/,
+    plus('kubelet: { config: { maxPods: "200", kubeReserved: { cpu: "1" } } }'),
+  ],
+  ['unknown-version', 4, /newer than 1\.37/, swap('1.34.3', '1.38.0')],
+])('%s on line %i: %s', (id, line, words, text) => {
+  expect(parse(text).findings).toMatchObject([
+    { id, line, severity: 'warning', message: expect.stringMatching(words) },
+  ]);
+});
+
+test('a missing CNI or bundle is a warning for validate and an error for an installation', async () => {
+  const file = saved(CLEAN);
+  const { cluster, findings } = await validateCluster(file);
+  const gaps = (severity: string) => [
+    { id: 'missing-cni', severity, file, fix: expect.stringContaining('network.cni') },
+    { id: 'missing-bundle', severity, file, fix: expect.stringContaining('artifacts.bundle') },
+  ];
+  expect(findings).toMatchObject(gaps('warning'));
+  expect(await refusal(() => requireInstallable(cluster))).toMatchObject(gaps('error'));
+  requireInstallable(parse(plus('network: { cni: none }\nartifacts: { bundle: b }')).cluster);
+});

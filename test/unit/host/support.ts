@@ -1,0 +1,49 @@
+import { spawnSync } from 'node:child_process';
+import { expect } from 'vitest';
+import type { HostFacts, Seen } from '../../../src/facts/host.js';
+import { preparationSteps } from '../../../src/host/preparation.js';
+import type { Run } from '../../../src/lifecycle/context.js';
+import type { Script } from '../../../src/remote/shell.js';
+import { bare, built, clusterOf, firstRecord } from '../../support/facts.js';
+
+export const up = { active: true, enabled: true };
+
+interface Case {
+  os?: object;
+  file?: object;
+  facts?: Partial<HostFacts>;
+  host?: string;
+  /** Files that the host's record lists. */
+  recorded?: string[];
+  installed?: boolean;
+}
+
+/** The shell only reads it. */
+export function expectValidShell(script: string): void {
+  expect(spawnSync('sh', ['-n'], { input: script, encoding: 'utf8' }).stderr).toBe('');
+}
+
+/** One host's preparation steps, and what each would send to the host. */
+export function prepare({ os = {}, file, facts, host: name = 'w1', recorded = [], installed }: Case) {
+  const situation = (installed ? built : bare)(clusterOf(3, 1, { file: { os, ...file } }));
+  const found = situation.hosts.find((host) => host.name === name) as Seen;
+  const files = Object.fromEntries(recorded.map((path) => [path, { original: false }]));
+  const record = { ...firstRecord(situation, found), files };
+  const host = { ...found, facts: { ...found.facts, record: { value: record }, ...facts } };
+  const steps = preparationSteps(situation, host);
+  const step = (wanted: string) => steps.find(({ id }) => id === `${wanted}:${name}`);
+  async function script(wanted: string): Promise<string> {
+    const sent: string[] = [];
+    const remote = {
+      run: async ({ text }: Script) => {
+        sent.push(text);
+        return '';
+      },
+    };
+    const records = { wrote() {}, update: async (_: Seen, change) => Object.assign(record, change(record)) };
+    await step(wanted)?.run({ remote: () => remote, records, bundle: { blob: (item) => item } } as unknown as Run);
+    sent.forEach(expectValidShell);
+    return sent.join('\n');
+  }
+  return { names: steps.map(({ id }) => id.split(':')[0]), steps, step, script, record };
+}

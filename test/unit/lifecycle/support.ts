@@ -1,0 +1,27 @@
+import { checkGraph } from '../../../src/engine/graph.js';
+import type { Situation } from '../../../src/lifecycle/context.js';
+import { planCluster } from '../../../src/lifecycle/plan.js';
+
+/** A plan, and the views of it that tests compare. Its graph is checked on the way. */
+export function planned(situation: Situation) {
+  const plan = planCluster(situation);
+  checkGraph(plan.steps);
+  const ids = plan.steps.map(({ id }) => id);
+  const step = (id: string) => plan.steps.find((candidate) => candidate.id === id);
+  /** Every step that must succeed before this one, however indirectly. */
+  function before(id: string, found = new Set<string>()): string[] {
+    for (const need of step(id)?.needs ?? []) if (step(need) && !found.has(need)) before(need, found.add(need));
+    return [...found];
+  }
+  return {
+    ...plan,
+    ids,
+    step,
+    before: (id: string) => before(id),
+    matching: (pattern: RegExp) => ids.filter((id) => pattern.test(id)),
+    /** Without the records and the smoke test that surround any change. */
+    work: ids.filter((id) => !/^(record:|settle:|smoke-test$)/.test(id)),
+    disruptive: plan.steps.filter((step) => step.disruptive).map(({ id }) => id),
+    found: plan.findings.map(({ id, host }) => (host ? `${id} ${host}` : id)),
+  };
+}

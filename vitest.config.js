@@ -1,0 +1,15 @@
+import { defineConfig } from 'vitest/config';
+
+const minutes = 60_000;
+// Two labs at once would starve each other, so lab files run one after another in one process.
+const lab = { testTimeout: 10 * minutes, hookTimeout: 10 * minutes, poolOptions: { forks: { singleFork: true } } };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: minutes } },
+      { test: { name: 'core', include: ['test/lab/core/*.test.ts'], ...lab } },
+      { test: { name: 'long', include: ['test/lab/long/*.test.ts'], ...lab } },
+    ],
+  },
+});
