@@ -2,9 +2,9 @@
 import { parseArgs } from 'node:util';
 import { check } from './check.js';
 import { install } from './install.js';
-import { vip } from './vip.js';
+import { vip, vipNginx } from './vip.js';
 
-const BENCHMARKS = { install, check, vip };
+const BENCHMARKS = { install, check, vip, 'vip-nginx': vipNginx };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -9,8 +9,8 @@ const [PROBE, CLI] = ['api-probe.js', '../dist/cli/main.js'].map((path) =>
   fileURLToPath(new URL(path, import.meta.url)),
 );
 
-async function outages({ dir, file, hosts, keelson, measure }) {
-  appendFileSync(file, `endpoint: { mode: vip, address: ${VIP} }\n`);
+async function outages(proxy, { dir, file, hosts, keelson, measure }) {
+  appendFileSync(file, `endpoint: { mode: vip, proxy: ${proxy}, address: ${VIP} }\n`);
   await keelson('apply', '--yes');
   const holds = ({ netns }) => execFileSync('nsenter', [`--net=${netns}`, 'ip', 'address']).includes(VIP);
   async function silence(verb, ...rest) {
@@ -21,9 +21,12 @@ async function outages({ dir, file, hosts, keelson, measure }) {
 }
 
 /** How long the API is silent when the holder of the floating address fails. The worst of the runs counts. */
-export async function vip(runs) {
+const vipWith = (proxy) => async (runs) => {
   const results = [];
-  while (results.length < runs) results.push(await withLab(3, 0, outages));
+  while (results.length < runs) results.push(await withLab(3, 0, (lab) => outages(proxy, lab)));
   const worst = (index) => rounded(Math.max(...results.map((result) => result[index])));
   return { proxyKilledSeconds: worst(0), poweredOffSeconds: worst(1) };
-}
+};
+
+export const vip = vipWith('haproxy');
+export const vipNginx = vipWith('nginx');

@@ -1,8 +1,9 @@
 import { hasRole, isControlPlane, isEtcd, isServer } from '../config/cluster.js';
+import { waived } from '../diagnose/waive.js';
 import { memberOf } from '../etcd/members.js';
 import type { Seen } from '../facts/host.js';
 import type { Member } from '../facts/record.js';
-import { error, type Finding, warning } from '../findings.js';
+import { error, type Finding, hasError, warning } from '../findings.js';
 import { replaceAdvice } from '../remote/ssh-errors.js';
 import { namesOf } from '../util/text.js';
 import type { Situation } from './context.js';
@@ -17,26 +18,33 @@ export function absentServers({ cluster, hosts }: Pick<Situation, 'cluster' | 'h
   return cluster.hosts.filter((host) => isServer(host) && !seen.has(host.name));
 }
 
-/** A machine that has lost what the cluster remembers of it is taken back only on request. */
+/** Of the guards, only this one can be waived. The others protect a running cluster. */
+function leftovers(situation: Situation, host: Seen): Finding[] {
+  const { cluster, distribution } = situation;
+  const etcdData = holdsEtcdFiles(situation, host) ? [distribution.etcd(cluster).data] : [];
+  const traces = [...distribution.progress(host.facts).traces, ...etcdData];
+  if (host.facts.record.value || traces.length === 0) return [];
+  const fix =
+    'Keelson does not take over what it did not build. If that cluster is of no use, run `kubeadm reset` on the host.';
+  const where = { host: host.name, evidence: traces.join('\n') };
+  return waived(cluster, [
+    error('kubeadm-leftover-state', `${host.name} holds the state of another cluster.`, fix, where),
+  ]);
+}
+
 function hostGuards(situation: Situation, standing: Standing, host: Seen): Finding[] {
+  const found = leftovers(situation, host);
+  return hasError(found) ? found : [...memberGuards(situation, standing, host), ...found];
+}
+
+/** A machine that has lost what the cluster remembers of it is taken back only on request. */
+function memberGuards(situation: Situation, standing: Standing, host: Seen): Finding[] {
   const { name, facts } = host;
   const where = { host: name };
   const record = facts.record.value;
-  const etcdData = holdsEtcdFiles(situation, host) ? [situation.distribution.etcd(situation.cluster).data] : [];
-  const traces = [...situation.distribution.progress(facts).traces, ...etcdData];
   if (record?.state === 'resetting') {
     return [
       error('reset-unfinished', `A reset of ${name} was interrupted.`, `Finish it: ${resetAdvice(situation)}.`, where),
-    ];
-  }
-  if (!record && traces.length > 0) {
-    const fix =
-      'Keelson does not take over what it did not build. If that cluster is of no use, run `kubeadm reset` on the host.';
-    return [
-      error('kubeadm-leftover-state', `${name} holds the state of another cluster.`, fix, {
-        ...where,
-        evidence: traces.join('\n'),
-      }),
     ];
   }
   const member = memberOf(standing.etcdMembers, host);

@@ -1,7 +1,5 @@
 import { byName, isServer } from '../config/cluster.js';
 import { preflight } from '../diagnose/preflight.js';
-import { waived } from '../diagnose/waive.js';
-import type { HostFacts } from '../facts/host.js';
 import { error, type Finding, hasError } from '../findings.js';
 import type { ClusterStep, Situation } from './context.js';
 import { absentServers, guardFindings } from './guards.js';
@@ -31,26 +29,12 @@ export const apiUnreachable = (evidence?: string): Finding =>
     { evidence },
   );
 
-const LEFTOVERS = 'kubeadm-leftover-state';
-
-/** Of the guards, only the one against leftovers can be waived. The others protect a running cluster. */
-export function guardsOf(situation: Situation, standing: Standing): Finding[] {
-  const { cluster, distribution } = situation;
-  const findings = guardFindings(situation, standing);
-  const leftovers = findings.filter(({ id }) => id === LEFTOVERS);
-  if (leftovers.length === 0 || !cluster.spec.checks.waive.includes(LEFTOVERS)) return findings;
-  // A host reports only its first objection, so the waived one must not hide the next.
-  const progress = (facts: HostFacts) => ({ ...distribution.progress(facts), traces: [] });
-  const others = guardFindings({ ...situation, distribution: { ...distribution, progress } }, standing);
-  return [...others, ...waived(cluster, leftovers)];
-}
-
 function objections(situation: Situation, standing: Standing): Finding[] {
   const { cluster, hosts } = situation;
   // What foreign hosts say about the cluster means nothing, so nothing is concluded from it.
   const identity = identityFindings(cluster, hosts);
   if (identity.length > 0) return identity;
-  return [...guardsOf(situation, standing), ...preflight(cluster, hosts), ...bundleFindings(situation, hosts)];
+  return [...guardFindings(situation, standing), ...preflight(cluster, hosts), ...bundleFindings(situation, hosts)];
 }
 
 /** Adds what surrounds any change: each host's record before it, the smoke test after it. */

@@ -7,8 +7,8 @@ import { preflight } from '../diagnose/preflight.js';
 import type { Seen } from '../facts/host.js';
 import { bySeverity, type Finding } from '../findings.js';
 import type { Situation } from '../lifecycle/context.js';
+import { guardFindings } from '../lifecycle/guards.js';
 import { identityFindings } from '../lifecycle/identity.js';
-import { guardsOf } from '../lifecycle/plan.js';
 import { bundleFindings } from '../lifecycle/software.js';
 import { standingOf } from '../lifecycle/standing.js';
 import { checkInputs } from './plan.js';
@@ -43,7 +43,7 @@ export async function check(cluster: Cluster, options: SessionOptions = {}): Pro
     const identity = identityFindings(cluster, seen.hosts);
     const findings = [
       ...seen.unreachable,
-      ...(identity.length > 0 ? identity : guardsOf(situation, standingOf(situation))),
+      ...(identity.length > 0 ? identity : guardFindings(situation, standingOf(situation))),
       ...preflight(cluster, seen.hosts),
       ...(bundle ? bundleFindings(situation, seen.hosts) : []),
       ...(await examineIn(session, seen.hosts, () => true)),
