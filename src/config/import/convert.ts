@@ -32,9 +32,15 @@ export function mapping(value: unknown): Tree | undefined {
 export const holdsSecret = ([flag, value]: [string, unknown]): boolean =>
   isSecretName(flag) || /:\/\/[^/\s]{1,300}@/.test(String(value));
 
-/** Flags as a mapping, or as a list of `--name=value`. */
+/** Flags as a mapping, a list or a command line. Commas and spaces may be part of a value. */
 export function flags(value: unknown): Tree | undefined {
-  const pairs = list(value)?.map((each) => [each.split('=')[0] ?? '', /=(.*)/s.exec(each)?.[1] ?? 'true'] as const);
+  const items = structured(value);
+  const separator = /^\s*--/.test(String(items)) ? /[\s,](?=--)/ : /\s+/;
+  const words = typeof items === 'string' ? items.split(separator).filter((each) => each.trim()) : list(items);
+  const pairs = words?.map((each) => {
+    const [, name = '', given = 'true'] = /^([^=\s]*)(?:[=\s]\s*(.*))?$/s.exec(each.trim().replace(/,$/, '')) ?? [];
+    return [name, given.replace(/^(["'])(.*)\1$/s, '$2')] as const;
+  });
   const given = mapping(value);
   const entries = given ? Object.entries(given) : pairs;
   return entries && Object.fromEntries(entries.map(([name, each]) => [name.replace(/^-+/, ''), each]));

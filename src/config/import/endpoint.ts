@@ -2,7 +2,7 @@ import { error } from '../../findings.js';
 import type { Role } from '../schema.js';
 import { integer, lower, mapping, text } from './convert.js';
 import type { Member, Variable } from './inventory.js';
-import { type Reading, truthOf } from './reading.js';
+import { type Reading, textOf, truthOf } from './reading.js';
 import { converted, mapRow } from './settings.js';
 import { sshTarget } from './ssh.js';
 
@@ -31,7 +31,8 @@ function frontOf(reading: Reading): Front | undefined {
   const balancer = reading.shared('loadbalancer_apiserver');
   const fields = mapping(converted(reading, balancer, mapping));
   if (balancer && fields) {
-    const name = reading.shared('apiserver_loadbalancer_domain_name');
+    // Kubespray makes the name resolve by writing it to /etc/hosts, which Keelson does not.
+    const name = fields.address ? undefined : reading.shared('apiserver_loadbalancer_domain_name');
     return { address: name ?? { ...balancer, value: fields.address }, port: integer(fields.port) };
   }
   const api = reading.shared('api_endpoint');
@@ -48,6 +49,12 @@ function mapProxyKind(reading: Reading, mode: Variable | undefined): void {
   const message = `${mode.name} is ${kind}, which Keelson does not run; ${proxy} takes its place.`;
   reading.substitute(message, 'Choose nginx or haproxy in endpoint.proxy.', mode.place);
 }
+
+const namesOf = (reading: Reading, host: Member) => [
+  host.name,
+  sshTarget(reading, host),
+  textOf(reading.raw(host, 'ip')),
+];
 
 function withoutBalancers(reading: Reading, roles: Map<Member, Role[]>, balancers: Member[]): void {
   for (const host of balancers) {
@@ -66,7 +73,7 @@ export function mapEndpoint(reading: Reading, roles: Map<Member, Role[]>): void 
   const balancers = [...roles].filter(([, own]) => own.includes('load-balancer')).map(([host]) => host);
   const front = frontOf(reading);
   let address = text(converted(reading, front?.address, text));
-  const taken = [...roles.keys()].find((host) => sshTarget(reading, host) === address);
+  const taken = [...roles.keys()].find((host) => address && namesOf(reading, host).includes(address));
   const isBalancer = outside && taken && !roles.get(taken)?.includes('control-plane');
   if (front && !isBalancer && (taken || address === '127.0.0.1')) {
     const reason = `it names ${taken ? `the host ${taken.name}` : 'loopback'}, so each node gets its own proxy to all control planes`;
@@ -80,6 +87,11 @@ export function mapEndpoint(reading: Reading, roles: Map<Member, Role[]>): void 
   }
   const floats = !outside && (balancers.length > 0 || front?.floating);
   const mode = address === undefined ? 'node-local' : floats ? 'vip' : 'external';
+  if (mode === 'external' && !outside && front?.address.name === 'lb_kube_apiserver_ip') {
+    const message =
+      'lb_kube_apiserver_ip is set, but [lb] has no hosts to hold it. It was read as an outside balancer.';
+    reading.substitute(message, 'If no balancer has that address, set endpoint.mode to vip.', front.address.place);
+  }
   reading.set('endpoint.mode', mode, front?.address);
   if (address) reading.set('endpoint.address', address, front?.address);
   if (address && front?.port) reading.set('endpoint.port', front.port, front.address);

@@ -1,10 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { error, InputError, warning } from '../../findings.js';
+import { error, InputError, info, warning } from '../../findings.js';
 import { toAscii } from '../characters.js';
 import { count, LIMITS } from '../limits.js';
 import { readBounded } from '../read.js';
 import { decodeText } from '../text.js';
+import { impliedGroup } from './groups.js';
 import { iniVariables, readIni } from './ini.js';
 import { INVENTORY_LIMITS, Inventory, tooMuch, type Variables } from './inventory.js';
 import { readYaml, yamlVariables } from './yaml.js';
@@ -56,7 +57,14 @@ function neighbours(inventory: Inventory): [string, Variables][] {
   return Object.entries(owners).flatMap(([kind, members]) => {
     const folder = join(dirname(inventory.file), kind);
     return (entriesOf(folder) ?? []).flatMap((entry) => {
-      const owner = members.get(entry) ?? members.get(entry.replace(EXTENSION, ''));
+      const name = entry.replace(EXTENSION, '');
+      const implied = kind === 'group_vars' ? impliedGroup(inventory, name) : undefined;
+      const owner = members.get(entry) ?? members.get(name) ?? implied;
+      if (!owner && kind === 'group_vars' && /^[\w-]+$/.test(name)) {
+        const message = `group_vars/${entry} was not read: the inventory has no group ${name}.`;
+        const fix = 'If it is meant for this cluster, name its files with --vars.';
+        inventory.report(info('group-not-carried', message, fix, { file: join(folder, entry) }));
+      }
       if (!owner) return [];
       const inside = entriesOf(join(folder, entry))?.filter((name) => EXTENSION.test(name) || /^[\w-]+$/.test(name));
       return (inside ?? ['']).map((name): [string, Variables] => [join(folder, entry, name), owner.variables]);

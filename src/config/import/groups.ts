@@ -41,10 +41,34 @@ function undefinedChildren(inventory: Inventory): void {
   }
 }
 
+/** Kubespray makes this group itself, so inventories give it variables without listing its members. */
+export function impliedGroup(inventory: Inventory, name: string): Group | undefined {
+  if (canonical(name) !== 'k8s_cluster') return undefined;
+  const groups = [...inventory.groups.values()];
+  const group = groups.find((each) => canonical(each.name) === 'k8s_cluster');
+  if (group && group.hosts.size + group.children.size > 0) return group;
+  const members = groups.filter((each) => /^kube_(control_plane|master|node)$/.test(canonical(each.name)));
+  if (members.length === 0) return group;
+  const made = group ?? inventory.group(name, { file: inventory.file });
+  for (const member of members) made.children.set(member.name, member.place);
+  return made;
+}
+
+/** The variables of a misspelt group would be lost without a word wherever another group sets them too. */
+function variablesWithoutHosts(inventory: Inventory): void {
+  for (const { name, hosts, children, variables, place } of inventory.groups.values()) {
+    if (name === 'all' || variables.size === 0 || hosts.size + children.size > 0) continue;
+    const message = `The group ${name} has variables but no members, so they apply to no host.`;
+    inventory.report(warning('undefined-group', message, 'Correct the name, or list its hosts.', place));
+  }
+}
+
 /** Mends the usual confusions of hosts and groups, and reports each. */
 export function mendGroups(inventory: Inventory): void {
   groupsListedAsHosts(inventory);
   undefinedChildren(inventory);
+  for (const name of inventory.groups.keys()) impliedGroup(inventory, name);
+  variablesWithoutHosts(inventory);
 }
 
 /** Each host's groups, from the most general to the most specific, which is the order of Ansible's precedence. */

@@ -6,6 +6,9 @@ import { addPattern } from './patterns.js';
 import { isSecretName, lookAlikes } from './secrecy.js';
 
 const HEADER = /^\[ *([\p{L}\d_.-]{1,200}) *(?:: *([a-z]\w+) *)?\]$/iu;
+/** A bracket is lost or doubled, or something follows the heading. A range or an IPv6 address has no such name. */
+const DAMAGED_HEADER = /^(?:\[+ *([\p{L}_][\p{L}\d_.-]+(?::[a-z]{4,9})?) *(?:\]+|$)|([\w-]+(?::[a-z]+)?)\]$)(.*)/iu;
+const NEXT_LOGIN_VARIABLE = /\s(?=ansible_\w+=)/;
 const ASSIGNMENT = /^([A-Za-z_][\w.-]{0,200})\s*=(.*)$/s;
 const QUOTED = `"(?:\\\\.|[^"\\\\])*"|'[^']*'`;
 const WORD = new RegExp(`(?:${QUOTED}|\\{\\{[^{}]*\\}\\}|\\\\.|\\S)+`, 'g');
@@ -38,13 +41,28 @@ function assignment(inventory: Inventory, line: string, place: Place): Variable[
   }
   const value = rest.trim();
   if (WHOLLY_QUOTED.test(value)) return [{ name, value: unquote(value), place }];
+  // Left in the first value, a password among the others could be printed.
+  const pieces = line.split(NEXT_LOGIN_VARIABLE);
+  if (pieces.length > 1) {
+    complain(inventory, 'Several variables share this line, and each was read.', 'Write one on each line.', place);
+    return pieces.flatMap((piece) => assignment(inventory, piece, place));
+  }
   if (/^["']/.test(value) && !isSecretName(name)) complain(inventory, ...OPEN_QUOTE, place);
   return [{ name, value: value.replace(/^["']/, ''), place }];
 }
 
+/** On a host's line, Ansible needs no space before a comment. In a password, the sign was meant as part of it. */
+function wordsOf(line: string): string[] {
+  const words = line.replace(QUOTE_OR_SPACED_EQUALS, (part) => (part.trim() === '=' ? '=' : part)).match(WORD) ?? [];
+  for (const [index, word] of words.entries()) {
+    const [before] = /^(?:\w+=)?[\w.:[\]-]+(?=[#;])/.exec(word) ?? [];
+    if (before && !isSecretName(before.split('=')[0] ?? '')) return [...words.slice(0, index), before];
+  }
+  return words;
+}
+
 function hostLine(inventory: Inventory, group: Group, line: string, place: Place): void {
-  const [pattern = '', ...words] =
-    line.replace(QUOTE_OR_SPACED_EQUALS, (part) => (part.trim() === '=' ? '=' : part)).match(WORD) ?? [];
+  const [pattern = '', ...words] = wordsOf(line);
   const variables: Variable[] = [];
   for (const word of words) {
     const open = /["']/.test(word.replace(QUOTING, ''));
@@ -80,15 +98,24 @@ export function readIni(inventory: Inventory, text: string, file: string): void 
     const place = { file, line: index + 1 };
     const line = raw && plainLine(inventory, raw, place);
     if (!line) continue;
-    const [, name, suffix = 'hosts'] = HEADER.exec(/^\[[^\]]*$/.test(line) ? `${line}]` : line) ?? [];
+    const [, opened, unopened, after = ''] = DAMAGED_HEADER.exec(line) ?? [];
+    // Among variables, a lone closing bracket is the end of a value that was broken over lines.
+    const heading = opened ?? (kind === 'vars' ? undefined : unopened) ?? /^\[([^\]]*)\]?$/.exec(line)?.[1];
+    const [, name, suffix = 'hosts'] = HEADER.exec(`[${heading ?? ''}]`) ?? [];
     if (name !== undefined) {
       group = inventory.group(/^all$/i.test(name) ? 'all' : name, place);
       kind = /^var/i.test(suffix) ? 'vars' : /^child/i.test(suffix) ? 'children' : 'hosts';
-      if (kind !== suffix.toLowerCase() || !line.endsWith(']')) {
+      if (kind !== suffix.toLowerCase() || !HEADER.test(line)) {
         const meant = `[${name}${kind === 'hosts' ? '' : `:${kind}`}]`;
-        complain(inventory, `This heading is malformed, and was read as ${meant}.`, `Write ${meant}.`, place);
+        complain(
+          inventory,
+          `This heading is malformed, and was read as ${meant}.`,
+          `Write ${meant} on a line of its own.`,
+          place,
+        );
       }
-    } else if (/^\[[^:]*\]$/.test(line)) {
+      if (kind === 'hosts' && /^\s*\w/.test(after)) hostLine(inventory, group, after, place);
+    } else if (/^\[[^:]*(: *(children|vars) *)?\]$/.test(line)) {
       // Its members must not fall into the section before it.
       group = inventory.group('ungrouped', place);
       kind = 'hosts';

@@ -14,7 +14,6 @@ const NEEDLESS: [RegExp, string][] = [
 ];
 
 const REASONS: [RegExp, reason: string, fix: string][] = [
-  [/^skip_verify_node$/, 'checks are waived one by one', 'List the ids to waive in checks.waive.'],
   [/^no_proxy$/i, 'no proxy is set', 'If the hosts use one, set os.proxy.'],
   [/^kube_version$/, 'kube_upgrade_version takes its place', 'Check kubernetes.version.'],
   [/^(docker|cri_dockerd)_/i, 'Keelson runs no Docker', 'Put what containerd needs in containerd.config.'],
@@ -30,12 +29,15 @@ const REASONS: [RegExp, reason: string, fix: string][] = [
 /** One finding for each variable that nothing has accounted for. */
 export function reportLeftovers(reading: Reading): void {
   const spellings = new Map([...reading.sought].map((name) => [canonical(name), name]));
+  const applied = reading.applied();
   for (const [name, variable] of reading.defined) {
     if (reading.settled.has(name)) continue;
     const needless = NEEDLESS.find(([pattern]) => pattern.test(name))?.[1];
     const [, reason = 'this cluster file has no counterpart', fix] = REASONS.find(([each]) => each.test(name)) ?? [];
     const meant = spellings.get(canonical(name));
-    if (meant && meant !== name) {
+    if (!applied.has(name)) {
+      reading.drop(variable, 'it is set for no host of the cluster', 'If it is meant for one, check where it stands.');
+    } else if (meant && meant !== name && !reading.sought.has(name)) {
       reading.drop(variable, `Ansible tells it apart from ${meant}`, `If it means ${meant}, write it so.`);
     } else if (needless) {
       reading.report(

@@ -62,6 +62,13 @@ export class Reading {
     return this.groupsOf.get(host)?.some(({ name }) => names.includes(canonical(name))) ?? false;
   }
 
+  /** The names of the variables that reach a host of the cluster. */
+  applied(): Set<string> {
+    const owners = new Set(this.voters.flatMap((host) => [host, ...(this.groupsOf.get(host) ?? [])]));
+    const scopes = [this.inventory.overrides, ...[...owners].map(({ variables }) => variables)];
+    return new Set(scopes.flatMap((scope) => [...scope.keys()]));
+  }
+
   /** A variable as it was written, by Ansible's precedence. */
   raw(host: Member, name: string): Variable | undefined {
     this.sought.add(name);

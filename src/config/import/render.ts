@@ -20,6 +20,7 @@ const COMMENTS: Record<string, string> = {
   containerd: 'Settings for containerd.',
   kubelet: "Settings for every kubelet; a host's own kubelet section overrides each key.",
   kubeProxy: 'Settings for kube-proxy.',
+  checks: 'Preflight findings that are to stop nothing.',
 };
 
 export const inOrder = (config: Tree): Tree =>

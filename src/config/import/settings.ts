@@ -60,6 +60,12 @@ const SANS = [
   'MASTER_CERT_HOSTS',
 ];
 
+/** Kubespray's name for an outside balancer, where the endpoint has its address instead. */
+function balancerAlias(reading: Reading): string | undefined {
+  if (reading.origins.get('endpoint.address')?.name !== 'loadbalancer_apiserver') return undefined;
+  return text(converted(reading, reading.shared('apiserver_loadbalancer_domain_name'), text));
+}
+
 function mapSans(reading: Reading): void {
   const names = SANS.flatMap((name) => {
     const variable = reading.shared(name);
@@ -70,6 +76,8 @@ function mapSans(reading: Reading): void {
     }
     return given.filter((each) => !SAMPLE_NAMES.includes(each));
   });
+  const alias = balancerAlias(reading);
+  if (alias) names.push(alias);
   if (names.length > 0) reading.set('apiServer.extraSans', [...new Set(names)]);
 }
 
@@ -78,6 +86,11 @@ function mapProxy(reading: Reading): void {
     const variable = reading.shared(`${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`);
     if (!variable) continue;
     const [, prefix = 'http://', login, address] = /^(\w+:\/\/)?(?:(.*)@)?(.*)$/s.exec(textOf(variable) ?? '') ?? [];
+    // A password that a comment sign has cut off from its "@" would pass for the port.
+    if (!/^(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?\/?$/i.test(address ?? '')) {
+      reading.drop(variable, 'it is not the URL of a proxy', 'Put the URL in quotes, or set os.proxy.');
+      continue;
+    }
     reading.set(`os.proxy.${scheme}`, prefix + address, variable);
     if (!login) continue;
     const [user = '', ...rest] = login.split(':');

@@ -35,18 +35,17 @@ function mapName(reading: Reading): void {
 
 function mapVersion(reading: Reading): void {
   const variable = reading.shared('kube_upgrade_version', 'kube_version', 'K8S_VER', 'k3s_version');
-  const given = plainVersion(text(variable?.value) ?? '').replace(/[+-].*$/s, '');
-  const full = /^\d+\.\d+$/.test(given) ? `${given}.0` : given;
+  // K3s's suffix and a package's revision name the same release. A pre-release does not.
+  const given = plainVersion(text(variable?.value) ?? '').replace(/(\+|-(?!alpha|beta|rc)).*$/s, '');
+  const release = given.replace(/-.*$/s, '');
+  const full = /^\d+\.\d+$/.test(release) ? `${release}.0` : release;
   const flaw = kubernetesVersion(full);
   const version = flaw ? EXAMPLE_VERSION : full;
   reading.set('kubernetes.version', version, variable);
   if (version === given) return;
   const fix = `Set kubernetes.version to the release you want, 1.${OLDEST_MINOR}.0 or newer.`;
-  const fault = !flaw
-    ? 'has no patch number'
-    : flaw.id === 'invalid-version'
-      ? 'is not a release'
-      : 'is too old to install';
+  const inexact = release === given ? 'has no patch number' : 'is a pre-release';
+  const fault = !flaw ? inexact : flaw.id === 'invalid-version' ? 'is not a release' : 'is too old to install';
   const cause = variable ? `${variable.name} is ${shown(given)}, which ${fault}` : 'No Kubernetes version is given';
   reading.substitute(`${cause}; ${version} was written.`, fix, variable?.place);
 }

@@ -26,19 +26,33 @@ function password(reading: Reading, host: Member, kind: string, names: string[])
   return variable && reading.secret(kind, variable);
 }
 
-export const sshTarget = (reading: Reading, host: Member): string =>
-  word(reading, host, 'ansible_host', 'ansible_ssh_host') ?? host.name;
+const DESTINATION = /^(?:([\w.-]+)@)?(\w[\w.-]*)(?::(\d+))?$/;
 
-const login = (reading: Reading, host: Member): Tree =>
-  compact({
+/** People write `ops@host:2222` in `ansible_host`, as they would for the host itself. */
+function destination(reading: Reading, member: Member) {
+  const given = word(reading, member, 'ansible_host', 'ansible_ssh_host') ?? member.name;
+  const [, user, host = given, port] = DESTINATION.exec(given) ?? [];
+  return { user, host, port };
+}
+
+export const sshTarget = (reading: Reading, host: Member): string => destination(reading, host).host;
+
+function login(reading: Reading, host: Member): Tree {
+  const { user, port } = destination(reading, host);
+  const shared = {
     user: word(reading, host, 'ansible_user', 'ansible_ssh_user'),
-    port: numberOr(word(reading, host, 'ansible_port', 'ansible_ssh_port')),
+    port: word(reading, host, 'ansible_port', 'ansible_ssh_port'),
+  };
+  return compact({
+    user: user ?? shared.user,
+    port: numberOr(port ?? shared.port),
     identityFile: word(reading, host, 'ansible_ssh_private_key_file', 'ansible_private_key_file'),
     password: password(reading, host, 'SSH', PASSWORD),
   });
+}
 
 function jumpTo(target: string | undefined, more: Tree = {}): Tree | undefined {
-  const [, user, host, port] = /^(?:([\w.-]+)@)?(\w[\w.-]*)(?::(\d+))?$/.exec(target ?? '') ?? [];
+  const [, user, host, port] = DESTINATION.exec(target ?? '') ?? [];
   return host ? { host, ...compact(more), ...compact({ user, port: numberOr(port) }) } : undefined;
 }
 

@@ -7,6 +7,8 @@ export type Row = [path: string | string[], convert: Convert, ...names: string[]
 const joined: Convert = (value) => list(value)?.join(',');
 const domain: Convert = (value) => lower(value)?.replace(/\.$/, '');
 const firewall: Convert = (value) => ({ true: 'disable', false: 'open', undefined })[`${truthOf(value)}`];
+const waivers: Convert = (value) =>
+  ({ true: ['os-unsupported', 'cpu-too-few', 'memory-too-small'], false: [], undefined })[`${truthOf(value)}`];
 const eviction = (signal: string) => ['kubelet', 'evictionHard', signal];
 
 /** containerd 2 split its CRI plugin in two. The bundle decides the version, so both places are written. */
@@ -26,6 +28,7 @@ export const SETTINGS: Row[] = [
   ['kubeProxy.mode', lower, 'kube_proxy_mode', 'PROXY_MODE'],
   ['os.timezone', text, 'timezone', 'ntp_timezone', 'system_timezone'],
   ['os.firewall', firewall, 'firewalld_disabled', 'disable_host_firewall'],
+  ['checks.waive', waivers, 'skip_verify_node'],
   ['etcd.dataDir', text, 'etcd_data_dir', 'ETCD_DATA_DIR'],
   ['containerd.dataDir', text, 'containerd_storage_dir', 'CONTAINERD_STORAGE_DIR', 'CONTAINERD_ROOT_DIR'],
   ['containerd.config.state', text, 'containerd_state_dir'],

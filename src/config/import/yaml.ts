@@ -67,7 +67,12 @@ class Source {
       );
       return value.flatMap((_, index) => this.entries([...path, index]));
     }
-    return [[String(value), [...path, 'none']]];
+    // Names on lines of their own, without their colons, are folded into one text.
+    const names = /^[\w.[\]: -]+$/.test(String(value)) ? String(value).split(' ') : [];
+    if (names.length < 2 || !/^(hosts|children)$/.test(String(path.at(-1))))
+      return [[String(value), [...path, 'none']]];
+    this.complain(path, 'Several names stand without colons, and each was read.', 'Write each as "name:".');
+    return names.map((name) => [name, [...path, 'none']]);
   }
 
   variables(path: Path): Variable[] {
