@@ -50,17 +50,24 @@ const duplicates: Comparison = (hosts) =>
       });
   });
 
-/** The host in the middle, among those that are in the cluster already if there are any. */
-function typical<H extends Examined>(hosts: readonly H[], measure: (host: H) => number): H | undefined {
+/** The host in the middle, among the cluster's members if there are any. Of two there, the one nearer to `expected`. */
+function typical<H extends Examined>(
+  hosts: readonly H[],
+  measure: (host: H) => number,
+  expected: number,
+): H | undefined {
   const members = hosts.filter((host) => !isNew(host));
   const sorted = (members.length > 0 ? members : hosts).toSorted((a, b) => measure(a) - measure(b));
-  return sorted[Math.floor(sorted.length / 2)];
+  const middle = sorted.slice(Math.ceil(sorted.length / 2) - 1, Math.floor(sorted.length / 2) + 1);
+  return middle.sort((a, b) => Math.abs(measure(a) - expected) - Math.abs(measure(b) - expected))[0];
 }
+
+const ETHERNET_MTU = 1500;
 
 const mtus: Comparison = (hosts) => {
   const mtuOf = (host: Examined) => host.facts.mtus.get(interfaceOf(host)?.device ?? '') ?? 0;
   const nodes = hosts.filter((host) => isNode(host) && mtuOf(host) > 0);
-  const usual = typical(nodes, mtuOf);
+  const usual = typical(nodes, mtuOf, ETHERNET_MTU);
   return nodes.flatMap((host) => {
     if (!usual || mtuOf(host) === mtuOf(usual)) return [];
     const message = `${host.name} has an MTU of ${mtuOf(host)} and ${usual.name} of ${mtuOf(usual)}, so large packets between them may be lost.`;
@@ -76,10 +83,11 @@ type Clock = NonNullable<Examined['clock']>;
 /** The least that two clocks can differ by, so that a slow connection is never taken for skew. */
 const skew = (a: Clock, b: Clock): number => Math.max(a.least - b.most, 0) + Math.min(a.most - b.least, 0);
 const apart = (seconds: number) => `${Math.abs(seconds).toFixed(1)} s ${seconds > 0 ? 'ahead of' : 'behind'}`;
+const offset = ({ least, most }: Clock) => `offset from this machine: ${least.toFixed(1)} to ${most.toFixed(1)} s`;
 
 const clocks: Comparison = (hosts, { spec }) => {
   const timed = hosts.flatMap((host) => (host.clock ? { ...host, clock: host.clock } : []));
-  const usual = typical(timed, ({ clock }) => clock.least + clock.most);
+  const usual = typical(timed, ({ clock }) => clock.least + clock.most, 0);
   if (!usual) return [];
   const { source } = spec.os.time;
   const fix = 'Set the clock, or have Keelson keep it with `os.time.source`.';
@@ -87,17 +95,19 @@ const clocks: Comparison = (hosts, { spec }) => {
     const seconds = skew(clock, usual.clock);
     if (Math.abs(seconds) < SKEW_SECONDS.warning) return [];
     const message = `The clock of ${name} is at least ${apart(seconds)} that of ${usual.name}.`;
-    if (source !== 'keep') return info('clock-skew', message, BY_APPLY, { host: name });
-    return (Math.abs(seconds) < SKEW_SECONDS.error ? warning : error)('clock-skew', message, fix, { host: name });
+    const where = { host: name, evidence: offset(clock) };
+    if (source !== 'keep') return info('clock-skew', message, BY_APPLY, where);
+    return (Math.abs(seconds) < SKEW_SECONDS.error ? warning : error)('clock-skew', message, fix, where);
   });
   const seconds = skew(usual.clock, { least: 0, most: 0 });
   if (Math.abs(seconds) < SKEW_SECONDS.toOperator) return findings;
   const message = `The hosts' time is ${apart(seconds)} this machine's, so their certificates may not be valid here.`;
+  const evidence = `${usual.name}: ${offset(usual.clock)}`;
   return [
     ...findings,
     source === 'servers'
-      ? info('clock-wrong', message, BY_APPLY)
-      : warning('clock-wrong', message, 'Set whichever clock is wrong.'),
+      ? info('clock-wrong', message, BY_APPLY, { evidence })
+      : warning('clock-wrong', message, 'Set whichever clock is wrong.', { evidence }),
   ];
 };
 
@@ -106,10 +116,11 @@ const vip: Comparison = (hosts, { spec }) => {
   const { address } = endpointOf(spec);
   const fix = 'Release it there, or set `endpoint.address` to a free address.';
   const holder = hosts.find(({ facts }) => facts.addresses.some((own) => own.address === address));
-  if (holder)
-    return [
-      error('vip-in-use', `${holder.name} already has the floating address ${address}.`, fix, { host: holder.name }),
-    ];
+  if (holder) {
+    const own = holder.facts.addresses.find((each) => each.address === address);
+    const where = { host: holder.name, evidence: `${own?.device} ${own?.cidr}` };
+    return [error('vip-in-use', `${holder.name} already has the floating address ${address}.`, fix, where)];
+  }
   // An ARP entry outlives the address for a while on a host that has just given it up.
   const witness = hosts.find(
     ({ vipOccupant: found }) => found && !(found.mac && hosts.some((host) => macOf(host) === found.mac)),

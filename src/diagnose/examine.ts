@@ -1,5 +1,5 @@
 import type { Cluster } from '../config/cluster.js';
-import { endpointOf, kubeletOf, vipHolders } from '../config/layout.js';
+import { endpointOf, holdsVip, kubeletOf } from '../config/layout.js';
 import { type Reader, readerOf } from '../facts/fact.js';
 import type { Seen } from '../facts/host.js';
 import { clock, preflightFacts } from '../facts/preflight.js';
@@ -51,7 +51,7 @@ export async function examine(
   remote: RemoteOf,
   concerned: (host: Seen) => boolean,
 ): Promise<Finding[]> {
-  const vipCaller = seen.every(isNew) ? vipHolders(cluster)[0]?.name : undefined;
+  const vipCaller = seen.every(isNew) ? seen.find((host) => holdsVip(cluster, host))?.name : undefined;
   const results = await Promise.all(
     seen.map((host) => readHost(cluster, host, readerOf(remote(host)), host.name === vipCaller).catch(unanswered)),
   );

@@ -56,7 +56,11 @@ const resolver: Check = (host) => {
   const { file, servers } = host.more.nameservers;
   const fix = 'Name a resolver that pods can reach there, or in another file given as `kubelet.config.resolvConf`.';
   if (servers.length === 0) {
-    return [warning('resolver-missing', `${file} on ${host.name} names no resolver, and CoreDNS needs one.`, fix)];
+    return [
+      warning('resolver-missing', `${file} on ${host.name} names no resolver, and CoreDNS needs one.`, fix, {
+        evidence: `no nameserver line in ${file}`,
+      }),
+    ];
   }
   const loopback = servers.filter((server) => server.startsWith('127.') || server === '::1');
   if (loopback.length === 0) return [];

@@ -9,36 +9,36 @@ import { portsOf } from '../network/ports.js';
 import { type Check, runChecks } from './examined.js';
 import { waived } from './waive.js';
 
-const platform: Check<Seen> = (host, { spec }) => {
-  const { name, facts } = host;
-  if (!facts.systemd)
-    return [error('systemd-missing', `${name} does not run systemd.`, 'Use an operating system that does.')];
-  if (!ARCHITECTURES.some((arch) => arch === facts.arch)) {
-    return [
-      error('arch-unsupported', `${name} is ${facts.arch}.`, `Use a host that is ${ARCHITECTURES.join(' or ')}.`),
-    ];
-  }
-  if (
-    runsKubelet(host) &&
-    facts.cgroupVersion === 1 &&
-    versionAtLeast(spec.kubernetes.version, '1.35.0') &&
-    kubeletOf(spec, host).config.failCgroupV1 !== false
-  ) {
-    const message = `${name} uses cgroup v1, on which the kubelet of ${spec.kubernetes.version} refuses to start.`;
-    return [
-      error(
-        'cgroup-v1',
-        message,
-        'Boot it with `systemd.unified_cgroup_hierarchy=1`, or set `kubelet.config.failCgroupV1: false`.',
-      ),
-    ];
-  }
-  return [];
+const systemd: Check<Seen> = ({ name, facts }) => {
+  if (facts.systemd) return [];
+  const evidence = `ID=${facts.os.id} VERSION_ID=${facts.os.version}`;
+  return [
+    error('systemd-missing', `${name} does not run systemd.`, 'Use an operating system that does.', { evidence }),
+  ];
+};
+
+const architecture: Check<Seen> = ({ name, facts }) => {
+  if (ARCHITECTURES.some((arch) => arch === facts.arch)) return [];
+  const fix = `Use a host that is ${ARCHITECTURES.join(' or ')}.`;
+  return [error('arch-unsupported', `${name} is ${facts.arch}.`, fix, { evidence: `architecture: ${facts.arch}` })];
+};
+
+const cgroups: Check<Seen> = (host, { spec }) => {
+  const { version } = spec.kubernetes;
+  if (!runsKubelet(host) || host.facts.cgroupVersion !== 1 || !versionAtLeast(version, '1.35.0')) return [];
+  if (kubeletOf(spec, host).config.failCgroupV1 === false) return [];
+  const message = `${host.name} uses cgroup v1, on which the kubelet of ${version} refuses to start.`;
+  const fix = 'Boot it with `systemd.unified_cgroup_hierarchy=1`, or set `kubelet.config.failCgroupV1: false`.';
+  return [error('cgroup-v1', message, fix, { evidence: '/sys/fs/cgroup is not a cgroup2 file system' })];
 };
 
 const address: Check<Seen> = ({ name, address, facts }) => {
   if (facts.addresses.length === 0)
-    return [error('iproute-missing', `${name} has no \`ip\` command.`, 'Install iproute2 (iproute on RHEL).')];
+    return [
+      error('iproute-missing', `${name} has no \`ip\` command.`, 'Install iproute2 (iproute on RHEL).', {
+        evidence: '`ip -4 address` listed nothing',
+      }),
+    ];
   if (facts.addresses.some((own) => own.address === address)) return [];
   const evidence = facts.addresses.map(({ device, cidr }) => `${device} ${cidr}`).join('\n');
   const fix = 'Set `address` to one of its own, and put the one that SSH uses in `ssh.host`.';
@@ -72,4 +72,4 @@ const ports: Check<Seen> = (host, cluster) =>
 
 /** The checks that need only the ordinary facts. Every plan makes them. */
 export const preflight = (cluster: Cluster, hosts: readonly Seen[]): Finding[] =>
-  waived(cluster, runChecks([platform, address, ports], cluster, hosts));
+  waived(cluster, runChecks([systemd, architecture, cgroups, address, ports], cluster, hosts));

@@ -11,7 +11,11 @@ const shown = (bytes: number) =>
 // For control planes, these two floors are kubeadm's.
 const cpus: Check = (host) => {
   if (!isControlPlane(host) || host.more.cpus !== 1) return [];
-  return [error('cpu-too-few', `${host.name} has one CPU, and a control plane needs two.`, 'Give it another.')];
+  return [
+    error('cpu-too-few', `${host.name} has one CPU, and a control plane needs two.`, 'Give it another.', {
+      evidence: '/proc/stat lists 1 CPU',
+    }),
+  ];
 };
 
 const memory: Check = (host) => {
@@ -19,7 +23,9 @@ const memory: Check = (host) => {
   const needs = (isControlPlane(host) ? 1700 : 400) * MIB;
   if (has === undefined || has >= needs || !runsKubelet(host)) return [];
   return [
-    error('memory-too-small', `${host.name} has ${shown(has)} of memory, and needs ${shown(needs)}.`, 'Give it more.'),
+    error('memory-too-small', `${host.name} has ${shown(has)} of memory, and needs ${shown(needs)}.`, 'Give it more.', {
+      evidence: `MemTotal: ${has / 1024} kB`,
+    }),
   ];
 };
 

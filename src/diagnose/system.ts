@@ -39,26 +39,32 @@ const kernel: Check = (host, { spec }) => {
 const memoryCgroup: Check = (host) => {
   if (host.more.memoryCgroup !== false || !runsKubelet(host)) return [];
   const fix = 'Boot it with `cgroup_enable=memory`, and without `cgroup_disable=memory`.';
-  return [error('memory-cgroup-disabled', `${host.name} was booted without the memory cgroup.`, fix)];
+  return [
+    error('memory-cgroup-disabled', `${host.name} was booted without the memory cgroup.`, fix, {
+      evidence: 'memory is not among the enabled cgroup controllers',
+    }),
+  ];
 };
 
 const firewall: Check = ({ name, more: { firewall } }, { spec }) => {
   if (!firewall) return [];
   const active = `${firewall} is active on ${name}`;
+  const evidence = firewall === 'ufw' ? '/etc/ufw/ufw.conf: ENABLED=yes' : 'firewalld.service: active';
   if (spec.os.firewall === 'keep') {
     const fix = "Allow the cluster's ports and the pods' traffic yourself, or set `os.firewall: open`.";
-    return [warning('firewall-active', `${active}, and the file leaves it as it is.`, fix)];
+    return [warning('firewall-active', `${active}, and the file leaves it as it is.`, fix, { evidence })];
   }
   const action = spec.os.firewall === 'open' ? 'opens the needed ports' : 'turns it off';
-  return [info('firewall-active', `${active}. Keelson ${action}.`, BY_APPLY)];
+  return [info('firewall-active', `${active}. Keelson ${action}.`, BY_APPLY, { evidence })];
 };
 
 const selinux: Check = ({ name, more }, { spec }) => {
   if (!more.selinuxEnforcing) return [];
   const message = `SELinux is enforcing on ${name}.`;
-  if (spec.os.selinux === 'permissive') return [info('selinux-enforcing', message, BY_APPLY)];
+  const evidence = '/sys/fs/selinux/enforce: 1';
+  if (spec.os.selinux === 'permissive') return [info('selinux-enforcing', message, BY_APPLY, { evidence })];
   const fix = 'If it denies pods their files (`ausearch -m avc`), label those or set `os.selinux: permissive`.';
-  return [warning('selinux-enforcing', message, fix)];
+  return [warning('selinux-enforcing', message, fix, { evidence })];
 };
 
 const POD_DEVICES = /^(cni0|flannel[.-]|cali[0-9a-f]{11}|vxlan\.calico|cilium_|kube-ipvs0|kube-bridge|weave$)/;

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { judge } from '../../../src/diagnose/examine.js';
+import { preflight } from '../../../src/diagnose/preflight.js';
 import { planCluster } from '../../../src/lifecycle/plan.js';
 import { after, bare, clusterOf, having, withFacts, withRecord } from '../../support/facts.js';
 import { brief, examined, ROCKY_8 } from './support.js';
@@ -132,6 +133,27 @@ test.each([
       examined(situation).map((host) => ({ ...host, vipOccupant: { mac } })),
     ),
   ).toEqual(expected);
+});
+
+test('of two hosts that disagree, the odd one is named', () => {
+  const situation = after(bare(clusterOf(1, 1)), having('w1', { mtus: new Map([['eth0', 9000]]) }));
+  const clockOf = ({ name }) => (name === 'w1' ? { least: 3600, most: 3601 } : { least: 0, most: 0.1 });
+  const hosts = examined(situation).map((host) => ({ ...host, clock: clockOf(host) }));
+  expect(found(situation, hosts)).toEqual(['warning mtu-mismatch w1', 'error clock-skew w1']);
+});
+
+test('a waived fault of the platform hides no other', () => {
+  const file = { kubernetes: { version: '1.35.0' }, checks: { waive: ['arch-unsupported'] } };
+  const { cluster, hosts } = after(site(file), having('w1', { arch: 'riscv64', cgroupVersion: 1 }));
+  expect(brief(preflight(cluster, hosts))).toEqual(['info arch-unsupported w1', 'error cgroup-v1 w1']);
+});
+
+test('every error and warning has evidence', () => {
+  const situation = site({ os: { firewall: 'keep' } });
+  const cp1 = { ...ROCKY_8, cpus: '1', memoryBytes: 'MemTotal: 9 kB', memoryCgroup: 'cpu', nameservers: '/r\n' };
+  const findings = judge(situation.cluster, examined(situation, { cp1 })).filter(({ severity }) => severity !== 'info');
+  expect(findings.filter(({ evidence }) => evidence)).toHaveLength(7);
+  expect(findings).toHaveLength(7);
 });
 
 const listening = (address, port, program) => having('w1', { listeners: [{ address, port, program, pid: '7' }] });
