@@ -58,14 +58,19 @@ function bytesOf(threshold: string, size: number): number {
 const space: Check = (host, cluster) => {
   const { config, evictionHard } = kubeletOf(cluster.spec, host);
   const thresholds: Record<string, unknown> = Object.assign({}, evictionHard, config.evictionHard);
-  return dataFolders(cluster, host).flatMap(({ path, setting, needs, eviction }) => {
+  const folders = dataFolders(cluster, host);
+  return folders.flatMap(({ path, setting, eviction }) => {
     const disk = host.more.disks.get(path);
     if (!disk) return [];
+    const sharing = folders.filter((other) => host.more.disks.get(other.path)?.fileSystem === disk.fileSystem);
+    const needs = sharing.reduce((sum, folder) => sum + folder.needs, 0);
     const has = `${path} on ${host.name} has ${shown(disk.free)} free`;
     const fix = `Free some space, or move \`${setting}.dataDir\` to a larger file system.`;
     const evidence = `${shown(disk.free)} of ${shown(disk.size)}`;
-    if (isNew(host) && disk.free < needs)
-      return error('disk-too-small', `${has}, and needs ${shown(needs)}.`, fix, { evidence });
+    if (isNew(host) && disk.free < needs) {
+      const message = `${has}, and needs ${shown(needs)} for ${sharing.map((folder) => folder.setting).join(', ')}.`;
+      return sharing[0]?.path === path ? error('disk-too-small', message, fix, { evidence }) : [];
+    }
     if (!eviction || !isNode(host)) return [];
     const threshold = String(thresholds[eviction[0]] ?? eviction[1]);
     const message = `${has}, and the kubelet evicts pods below ${threshold} (${eviction[0]}).`;

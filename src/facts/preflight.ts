@@ -19,13 +19,15 @@ const disks = (folders: readonly string[]) =>
   fact(
     sh`for folder in ${folders}; do
       while [ ! -e "$folder/" ]; do folder=\${folder%/*}; done
-      echo "$(stat -fc '%S %b %a' "$folder/") ."
+      echo "$(stat -fc '%S %b %a %i' "$folder/") ."
     done`,
     (output) =>
       new Map(
-        rowsOf(output).flatMap(([block, total, free], row) => {
+        rowsOf(output).flatMap(([block, total, free, id], row) => {
           const space = { size: Number(block) * Number(total), free: Number(block) * Number(free) };
-          return space.size > 0 ? [[folders[row], space] as const] : [];
+          // Some file systems give no id.
+          const fileSystem = /^0*[1-9a-f]/.test(id ?? '') ? id : folders[row];
+          return space.size > 0 ? [[folders[row], { ...space, fileSystem }] as const] : [];
         }),
       ),
   );

@@ -47,6 +47,12 @@ test.each([
     { kubelet: { evictionHard: { 'nodefs.available': '1Gi', 'imagefs.available': '0%' } } },
     [],
   ],
+  [
+    'room for each folder, but not for all three',
+    { disks: '4096 999999 786432 a1 .\n'.repeat(3) },
+    {},
+    ['error disk-too-small'],
+  ],
   ['a full disk for etcd', { disks: '4096 9999999 9999999 .\n .\n4096 9999 99 .\n' }, {}, ['error disk-too-small']],
   ['a route inside the Services', { routes: '10.100.0.0/16 dev tun0 scope link\n' }, {}, ['error cidr-overlap']],
   [
