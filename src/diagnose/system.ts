@@ -91,18 +91,30 @@ const unprepared: Check = (host, cluster) => {
   const missing = helpersOf(cluster, host).filter((helper) => !facts.commands.has(helper));
   const others = missing.filter((helper) => helper !== 'conntrack');
   const off = [...facts.sysctls].filter(([key, value]) => /ip_forward|nf-call-iptables/.test(key) && value !== '1');
-  const states: [boolean, string, string][] = [
-    [runsKubelet(host) && facts.swap.length > 0, 'swap-enabled', `${name} swaps to ${facts.swap.join(', ')}.`],
+  const absent = (commands: string[]) => `not found: ${commands.join(', ')}`;
+  const states: [holds: boolean, id: string, message: string, evidence: string][] = [
+    [
+      runsKubelet(host) && facts.swap.length > 0,
+      'swap-enabled',
+      `${name} swaps to ${facts.swap.join(', ')}.`,
+      `/proc/swaps: ${facts.swap.join(' ')}`,
+    ],
     [
       isNode(host) && !facts.sysctls.has('net.bridge.bridge-nf-call-iptables'),
       'br-netfilter-missing',
       `${name} has not loaded br_netfilter.`,
+      absent(['/proc/sys/net/bridge']),
     ],
-    [isNode(host) && off.length > 0, 'sysctl-unset', `${name} has ${off.map(([key]) => key).join(' and ')} off.`],
-    [missing.length > others.length, 'conntrack-missing', `${name} lacks conntrack.`],
-    [others.length > 0, 'helper-missing', `${name} lacks ${others.join(', ')}.`],
+    [
+      isNode(host) && off.length > 0,
+      'sysctl-unset',
+      `${name} has ${off.map(([key]) => key).join(' and ')} off.`,
+      off.map((pair) => pair.join(' = ')).join('\n'),
+    ],
+    [missing.length > others.length, 'conntrack-missing', `${name} lacks conntrack.`, absent(['conntrack'])],
+    [others.length > 0, 'helper-missing', `${name} lacks ${others.join(', ')}.`, absent(others)],
   ];
-  return states.flatMap(([holds, id, message]) => (holds ? info(id, message, BY_APPLY) : []));
+  return states.flatMap(([holds, id, message, evidence]) => (holds ? info(id, message, BY_APPLY, { evidence }) : []));
 };
 
 export const systemChecks = [os, kernel, memoryCgroup, firewall, selinux, leftovers, unprepared];
