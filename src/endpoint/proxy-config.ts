@@ -14,6 +14,13 @@ const block = (title: string, lines: string[]): string[] => [`${title} {`, ...in
 /** One proxy behind a floating address carries every node's connections. */
 const connectionsOf = ({ spec }: Cluster): number => (spec.endpoint.mode === 'vip' ? 8000 : 4000);
 
+const HEALTH_CHECK = [
+  'option httpchk GET /readyz',
+  'http-check expect status 200',
+  '# TLS passes through and clients verify it. Only the health check does not.',
+  'default-server check check-ssl verify none inter 1s fastinter 250ms downinter 1s rise 1 fall 2 on-marked-down shutdown-sessions',
+];
+
 export function haproxyConfig(cluster: Cluster, listen: string): string {
   return asFile([
     MANAGED_NOTE,
@@ -36,10 +43,8 @@ export function haproxyConfig(cluster: Cluster, listen: string): string {
       '# Watches and exec sessions may be silent for hours.',
       'timeout client 24h',
       'timeout server 24h',
-      'option httpchk GET /readyz',
-      'http-check expect status 200',
-      '# TLS passes through and clients verify it. Only the health check does not.',
-      'default-server check check-ssl verify none inter 1s fastinter 250ms downinter 1s rise 1 fall 2 on-marked-down shutdown-sessions',
+      // With no other server to turn to, a check could only make a slow server an absent one.
+      ...(serversOf(cluster).length > 1 ? HEALTH_CHECK : []),
       ...serversOf(cluster).map(({ name, address }) => `server ${name} ${address}:${API_PORT}`),
     ]),
     ...(cluster.spec.endpoint.mode === 'vip'

@@ -4,7 +4,7 @@ import { isControlPlane, isNode } from '../../config/cluster.js';
 import { peerUrl } from '../../facts/etcd.js';
 import { whilePending } from '../../facts/files.js';
 import type { Seen } from '../../facts/host.js';
-import type { KubeObject } from '../../kube/objects.js';
+import { collectionOf, type KubeObject, SYSTEM_NAMESPACE } from '../../kube/objects.js';
 import type { Run } from '../../lifecycle/context.js';
 import { RUN_DIRECTORY, runJob } from '../../remote/jobs.js';
 import { type Script, sh } from '../../remote/shell.js';
@@ -84,8 +84,16 @@ export function retireEtcd(run: Run, host: Seen) {
 export const startControlPlane = (run: Run, host: Seen) =>
   runPhases(run, host, 'control-plane', initConfig(run, host, {}), (config) => phase(config, 'control-plane', 'all'));
 
+/** kubeadm's kube-proxy asks for no processor time, so on a busy node it gets next to none and Services go stale. */
+const PROXY_SHARE = {
+  apiVersion: 'apps/v1',
+  kind: 'DaemonSet',
+  metadata: { name: 'kube-proxy', namespace: SYSTEM_NAMESPACE },
+  spec: { template: { spec: { containers: [{ name: 'kube-proxy', resources: { requests: { cpu: '100m' } } }] } } },
+};
+
 /** The first phase also gives admin.conf its rights. The others need only that. */
-export function completeCluster(run: Run, host: Seen) {
+export async function completeCluster(run: Run, host: Seen) {
   const rest = [
     ['upload-config', 'kubelet'],
     ['bootstrap-token', '--skip-token-print'],
@@ -95,7 +103,8 @@ export function completeCluster(run: Run, host: Seen) {
     phases=
     ${rest.map((words) => sh`${phase(CONFIG, ...words)} & phases="$phases $!"`)}
     for phase in $phases; do wait "$phase"; done`;
-  return runJob(run.remote(host), { name: 'cluster', script, seconds: 300 });
+  await runJob(run.remote(host), { name: 'cluster', script, seconds: 300 });
+  await run.api.apply(collectionOf(PROXY_SHARE), PROXY_SHARE);
 }
 
 /** kubeadm's own CoreDNS manifest. */
