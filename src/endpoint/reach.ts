@@ -5,6 +5,7 @@ import type { Run } from '../lifecycle/context.js';
 import { CommandError, type Remote } from '../remote/remote.js';
 import { sh } from '../remote/shell.js';
 import { lastLines, namesOf } from '../util/text.js';
+import { scaled } from '../util/time-scale.js';
 import { PROXY_UNIT } from './proxy.js';
 import { VIP_UNIT } from './vip.js';
 
@@ -15,7 +16,7 @@ export async function endpointFindings(cluster: Cluster, remote: Remote, seconds
   const { mode } = cluster.spec.endpoint;
   if (mode === 'node-local') return [];
   const { address, port } = endpointOf(cluster.spec);
-  const script = sh`command -v bash >/dev/null || exit 0; end=$(($(date +%s) + ${seconds}))
+  const script = sh`command -v bash >/dev/null || exit 0; end=$(($(date +%s) + ${scaled(seconds)}))
     until timeout 2 bash -c 'exec 3<>"/dev/tcp/$0/$1"' ${address} ${port}; do [ "$(date +%s)" -lt $end ] || exit 1; sleep 0.3; done`;
   try {
     await remote.run(script, { seconds: seconds + 10 });

@@ -4,6 +4,7 @@ import { RUN_DIRECTORY } from '../remote/jobs.js';
 import type { Remote } from '../remote/remote.js';
 import { sh } from '../remote/shell.js';
 import type { Channel } from '../remote/transport.js';
+import { scaled } from '../util/time-scale.js';
 
 const LOCK_FILE = '/run/keelson.lock';
 const HEARTBEAT_SECONDS = 5;
@@ -50,7 +51,7 @@ export class Locks {
     const channel = remote.hold(holder(this.#owner));
     return new Promise((resolve, reject) => {
       let output = '';
-      const limit = setTimeout(() => reject(refusal(remote.host, '')), 30_000);
+      const limit = setTimeout(() => reject(refusal(remote.host, '')), scaled(30) * 1000);
       channel.stderr.resume();
       channel.stdout.on('data', (chunk) => {
         output += chunk;

@@ -1,5 +1,6 @@
 import { type Script, sh } from '../remote/shell.js';
 import { linesOf } from '../util/text.js';
+import { scaled } from '../util/time-scale.js';
 import { fact } from './fact.js';
 
 export const ETCD_CLIENT_PORT = 2379;
@@ -27,7 +28,7 @@ export const peerUrl = (host: { address: string }): string => `https://${host.ad
 export const clientUrl = (host: { address: string }): string => `https://${host.address}:${ETCD_CLIENT_PORT}`;
 
 export const etcdctl = ({ ca, cert, key }: EtcdAccess, seconds: number): Script =>
-  sh`etcdctl --endpoints=${clientUrl({ address: '127.0.0.1' })} --cacert=${ca} --cert=${cert} --key=${key} --command-timeout=${seconds}s`;
+  sh`etcdctl --endpoints=${clientUrl({ address: '127.0.0.1' })} --cacert=${ca} --cert=${cert} --key=${key} --command-timeout=${scaled(seconds)}s --dial-timeout=${scaled(2)}s`;
 
 /** The plain listing, because the JSON one gives ids as numbers too large for JavaScript. */
 export function parseMembers(output: string): EtcdMember[] {

@@ -1,6 +1,7 @@
 import type { Host } from '../config/cluster.js';
 import { sh } from '../remote/shell.js';
 import { rowsOf } from '../util/text.js';
+import { scaled } from '../util/time-scale.js';
 import { type EtcdAccess, etcdMembers } from './etcd.js';
 import { fact, type ValuesOf } from './fact.js';
 import { digests, pending, present, texts } from './files.js';
@@ -22,16 +23,17 @@ export interface Watch {
 
 export const CONTAINERD_SOCKET = '/run/containerd/containerd.sock';
 
-const images = fact(
-  sh`[ -S ${CONTAINERD_SOCKET} ] && timeout 10 ctr --connect-timeout 2s -n k8s.io images ls`,
-  (output) =>
-    new Map(
-      rowsOf(output).map(([name = '', , digest = '', ...rest]) => [
-        name,
-        { digest, pinned: rest.join().includes('io.cri-containerd.pinned=pinned') },
-      ]),
-    ),
-);
+const images = () =>
+  fact(
+    sh`[ -S ${CONTAINERD_SOCKET} ] && timeout ${scaled(10)} ctr --connect-timeout ${scaled(2)}s -n k8s.io images ls`,
+    (output) =>
+      new Map(
+        rowsOf(output).map(([name = '', , digest = '', ...rest]) => [
+          name,
+          { digest, pinned: rest.join().includes('io.cri-containerd.pinned=pinned') },
+        ]),
+      ),
+  );
 
 export function hostFacts(watches: readonly Watch[], etcd: EtcdAccess) {
   const all = (kind: keyof Watch) => [...new Set(watches.flatMap((watch) => watch[kind] ?? []))];
@@ -64,7 +66,7 @@ export function hostFacts(watches: readonly Watch[], etcd: EtcdAccess) {
     texts: texts(all('texts')),
     programs: digests(all('programs')),
     present: present([...all('paths'), etcd.data]),
-    images,
+    images: images(),
     etcdMembers: etcdMembers(etcd),
   };
 }

@@ -1,5 +1,6 @@
 import { type Script, sh } from '../remote/shell.js';
 import { linesOf } from '../util/text.js';
+import { scaled } from '../util/time-scale.js';
 import { fact } from './fact.js';
 
 /** The name of a probe's listener in the process list, by which another run knows that it will soon be gone. */
@@ -65,7 +66,7 @@ export const startListener = (address: string, ports: readonly number[], seconds
   sh`program=$(command -v systemd-socket-activate) || exit 0
     folder=$(mktemp -d /run/keelson-probe.XXXXXX); trap 'rm -rf "$folder"' EXIT
     ln -s "$program" "$folder"/${PROBE_PROGRAM}
-    timeout ${seconds} "$folder"/${PROBE_PROGRAM} --accept ${ports.flatMap((port) => ['-l', `${address}:${port}`])} /bin/true >/dev/null 2>&1 &
+    timeout ${scaled(seconds)} "$folder"/${PROBE_PROGRAM} --accept ${ports.flatMap((port) => ['-l', `${address}:${port}`])} /bin/true >/dev/null 2>&1 &
     tries=0
     until ss -ltn | grep -qF ${` ${address}:${ports.at(-1)} `}; do
       kill -0 $! 2>/dev/null && [ $((tries += 1)) -lt 100 ] || break

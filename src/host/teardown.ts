@@ -5,6 +5,7 @@ import { CONTAINERD_SOCKET } from '../facts/host.js';
 import { type HostRecord, RECORD_PATH } from '../facts/record.js';
 import { BRIDGE, POD_ADDRESSES, ROUTE_PROTOCOL, RULE_COMMENT } from '../network/bridge.js';
 import { type Script, sh } from '../remote/shell.js';
+import { scaled } from '../util/time-scale.js';
 import { removePackages } from './package-managers.js';
 import { restore } from './records.js';
 import { takeAllBack } from './undo.js';
@@ -19,8 +20,9 @@ const stop = (units: string[]): Script =>
  * Only Kubernetes's namespace: Docker and others keep their containers. Each is killed by its first process,
  * since on cgroup v1 a forced delete may find no process in the cgroup, and then waits for ever.
  */
-const removeContainers = sh`if command -v ctr >/dev/null && { [ -S ${CONTAINERD_SOCKET} ] || systemctl start containerd 2>/dev/null; }; then
-    k8s() { timeout 60 ctr --connect-timeout 3s -n k8s.io "$@"; }
+const removeContainers =
+  (): Script => sh`if command -v ctr >/dev/null && { [ -S ${CONTAINERD_SOCKET} ] || systemctl start containerd 2>/dev/null; }; then
+    k8s() { timeout ${scaled(60)} ctr --connect-timeout ${scaled(3)}s -n k8s.io "$@"; }
     for task in $(k8s tasks ls -q); do { k8s tasks kill -s KILL "$task" && k8s tasks delete -f "$task"; } >/dev/null 2>&1 || : & done; wait
     for container in $(k8s containers ls -q); do k8s containers rm "$container" || :; done
     for image in $(k8s images ls -q); do k8s images rm "$image" >/dev/null || :; done
@@ -64,7 +66,7 @@ export function teardown(record: HostRecord): Script {
   const files = Object.entries(record.files);
   // On a host that only balances, a kubelet or a containerd is someone else's.
   const ranPods = units.includes('kubelet') || units.includes('containerd');
-  return sh`${ranPods && [stop(['kubelet']), removeContainers]}
+  return sh`${ranPods && [stop(['kubelet']), removeContainers()]}
     ${stop(units)}
     ${ranPods ? removeNetwork(record.settings['network.cni'] === 'bridge') : removeRules(ENDPOINT_CHAIN)}
     ${takeAllBack}

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { type ClientHttp2Session, type ClientHttp2Stream, connect as connectHttp2 } from 'node:http2';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
+import { scaled } from '../util/time-scale.js';
 import { API_SERVER_NAME, type Credentials } from './kubeconfig.js';
 
 export class ApiError extends Error {
@@ -60,7 +61,8 @@ export class ApiConnection {
   /** Yields the body as it arrives. */
   async *send({ method, path, body, contentType = 'application/json', seconds = 20 }: Request): AsyncIterable<string> {
     let request: ClientHttp2Stream | undefined;
-    const limit = setTimeout(() => request?.destroy(new Error(`No answer within ${seconds} s.`)), seconds * 1000);
+    const allowed = scaled(seconds);
+    const limit = setTimeout(() => request?.destroy(new Error(`No answer within ${allowed} s.`)), allowed * 1000);
     try {
       const sent = this.#session.request(
         { ':method': method, ':path': path, 'content-type': contentType },

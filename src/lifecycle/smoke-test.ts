@@ -5,6 +5,7 @@ import { removeLitter, TEMPORARY_LABEL } from '../kube/litter.js';
 import { collectionOf, inSystem, type KubeObject, named, type Pod, SYSTEM_NAMESPACE } from '../kube/objects.js';
 import { required } from '../util/objects.js';
 import { lastLines } from '../util/text.js';
+import { scaled } from '../util/time-scale.js';
 import { WaitError } from '../util/wait.js';
 import type { Run } from './context.js';
 
@@ -14,7 +15,8 @@ const SECONDS = 150;
 
 const SERVE = `trap exit TERM; echo "$0" >/tmp/index.html; httpd -f -p ${PORT} -h /tmp & wait`;
 // Retried, because the Service's rules and DNS record appear a moment after the pods.
-const FETCH = 'trap "exit 1" TERM; until [ "$(timeout 2 wget -qO- "$1")" = "$0" ]; do sleep 0.2; done; echo "got $0"';
+const FETCH =
+  'trap "exit 1" TERM; until [ "$(timeout "$2" wget -qO- "$1")" = "$0" ]; do sleep 0.2; done; echo "got $0"';
 
 function objectsOf(name: string, image: string, from: string, to: string): KubeObject[] {
   const metadata = (role: string) => ({
@@ -32,7 +34,7 @@ function objectsOf(name: string, image: string, from: string, to: string): KubeO
       tolerations: [{ operator: 'Exists' }],
       automountServiceAccountToken: false,
       terminationGracePeriodSeconds: 1,
-      activeDeadlineSeconds: 2 * SECONDS,
+      activeDeadlineSeconds: scaled(2 * SECONDS),
       securityContext: { runAsNonRoot: true, runAsUser: 65534 },
       containers: [{ name: role, image, imagePullPolicy: 'IfNotPresent', command: ['sh', '-c', ...command] }],
     },
@@ -41,7 +43,7 @@ function objectsOf(name: string, image: string, from: string, to: string): KubeO
   return [
     { apiVersion: 'v1', kind: 'Service', metadata: server, spec: { selector: server.labels, ports: [{ port: PORT }] } },
     pod('server', to, SERVE, name),
-    pod('client', from, FETCH, name, `http://${server.name}.${SYSTEM_NAMESPACE}.svc:${PORT}/`),
+    pod('client', from, FETCH, name, `http://${server.name}.${SYSTEM_NAMESPACE}.svc:${PORT}/`, `${scaled(2)}`),
   ];
 }
 
@@ -77,7 +79,7 @@ export async function smokeTest(run: Run, from: string, to: string): Promise<voi
     await run.api.follow(`${inSystem('pods')}/${client}/log?follow=true`, wait, `got ${name}`);
   } catch (cause) {
     if (!(cause instanceof WaitError)) throw cause;
-    const message = `A pod on ${from} could not reach a Service on ${to} by its DNS name within ${SECONDS} s.`;
+    const message = `A pod on ${from} could not reach a Service on ${to} by its DNS name within ${scaled(SECONDS)} s.`;
     const fix =
       'Check that the nodes may send each other pod traffic, and that the pods in the evidence can start. Then run `keelson apply` again.';
     throw new KeelsonError(

@@ -5,6 +5,7 @@ import type { Seen } from '../facts/host.js';
 import { error, info, KeelsonError } from '../findings.js';
 import { removeLitter } from '../kube/litter.js';
 import { isReady, NODES, type Node, readiness } from '../kube/objects.js';
+import { scaled } from '../util/time-scale.js';
 import { WaitError } from '../util/wait.js';
 import { type ClusterStep, type Run, type Situation, STEP } from './context.js';
 import { waitForApiServer } from './health.js';
@@ -25,7 +26,7 @@ async function waitForNodes(run: Run, hosts: Seen[]): Promise<void> {
       const finding = ({ name: host, node }: (typeof lagging)[number]) =>
         error(
           'node-not-ready',
-          `${host} is not Ready after ${SECONDS} s.`,
+          `${host} is not Ready after ${scaled(SECONDS)} s.`,
           `Read \`journalctl -u kubelet\` on ${host}.`,
           {
             host,

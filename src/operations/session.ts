@@ -16,6 +16,7 @@ import { Connections } from '../remote/connections.js';
 import { waitForJobs } from '../remote/jobs.js';
 import { Redactor } from '../remote/redact.js';
 import { required } from '../util/objects.js';
+import { timeScale } from '../util/time-scale.js';
 
 export interface SessionOptions {
   /** Hosts that were reinstalled: their new SSH host keys are accepted, and their old membership is cleared. */
@@ -149,6 +150,8 @@ export async function withSession<Result extends { findings: Finding[] }>(
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   if (options.signal?.aborted) throw interrupted();
+  // A bad value is refused here, and not later as the failure of some host.
+  timeScale();
   const session = new Session(cluster, command, options);
   const interrupt = () => void session.stop(interrupted());
   options.signal?.addEventListener('abort', interrupt);

@@ -1,3 +1,4 @@
+import { scaled } from '../util/time-scale.js';
 import { type TextFile, writeFile } from './files.js';
 import { withPreamble } from './protocol.js';
 import type { Remote } from './remote.js';
@@ -30,7 +31,7 @@ export function runJob(remote: Remote, { name, script, seconds, shownAs, private
     ${files}
     systemctl reset-failed ${unit} 2>/dev/null || :
     status=0
-    systemd-run --quiet --collect --unit=${unit} --service-type=oneshot -p TimeoutStartSec=${seconds} /bin/sh ${path} 2>${log}.start || status=$?
+    systemd-run --quiet --collect --unit=${unit} --service-type=oneshot -p TimeoutStartSec=${scaled(seconds)} /bin/sh ${path} 2>${log}.start || status=$?
     if [ -s ${log} ]; then cat ${log}; else cat ${log}.start; fi
     exit $status`;
   return remote.run(launch, { seconds: seconds + 15, shownAs: shownAs ?? script.text.trim() });

@@ -1,4 +1,5 @@
 import { error, KeelsonError } from '../findings.js';
+import { scaled } from '../util/time-scale.js';
 import { asRoot, passwordLine, SUDO_PROMPT } from './protocol.js';
 import { loginFailure } from './ssh-errors.js';
 import type { Channel, Sudo } from './transport.js';
@@ -23,7 +24,8 @@ export function loggedIn(channel: Channel, sudo: Sudo, host: string, subject: st
       channel.kill();
       reject(new KeelsonError(loginFailure(host, subject, stderr + more)));
     };
-    const limit = setTimeout(() => fail(`No shell after ${LOGIN_SECONDS} s.`), LOGIN_SECONDS * 1000);
+    const seconds = scaled(LOGIN_SECONDS);
+    const limit = setTimeout(() => fail(`No shell after ${seconds} s.`), seconds * 1000);
     channel.stdout.on('data', (chunk) => {
       stdout += chunk;
       if (!stdout.includes(READY)) return;

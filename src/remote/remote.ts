@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Semaphore } from '../util/semaphore.js';
 import { lastLines } from '../util/text.js';
+import { scaled } from '../util/time-scale.js';
 import { commandLine, opening, SUDO_PROMPT } from './protocol.js';
 import { type Script, sh } from './shell.js';
 import { type Ending, StandingShell } from './standing-shell.js';
@@ -17,7 +18,7 @@ const CONNECTION_LOST = 255;
 const START = '@keelson-output@\n';
 
 export interface RunOptions {
-  /** The time limit; 60 unless given. */
+  /** The time limit; 60 unless given. It is scaled here. */
   seconds?: number;
   /** Each chunk is written before the next is asked for, so a source may reuse its buffer. */
   input?: AsyncIterable<Uint8Array>;
@@ -77,10 +78,11 @@ export class Remote {
   /** Resolves to the script's standard output. The script stops at its first failing command. */
   run(script: Script, options: RunOptions = {}): Promise<string> {
     return this.#sessions.run(async () => {
-      const deadline = performance.now() + (options.seconds ?? 60) * 1000;
+      const seconds = scaled(options.seconds ?? 60);
+      const deadline = performance.now() + seconds * 1000;
       for (let pause = 50; ; pause = Math.min(pause * 2, 1000)) {
         try {
-          return await this.#run(script, options);
+          return await this.#run(script, seconds, options);
         } catch (cause) {
           const refused = cause instanceof CommandError && cause.connectionLost && cause.output.includes(REFUSED);
           if (!refused || performance.now() > deadline) throw cause;
@@ -150,7 +152,7 @@ export class Remote {
     return { channel, ended };
   }
 
-  async #run(script: Script, { seconds = 60, input, shownAs, privateOutput }: RunOptions): Promise<string> {
+  async #run(script: Script, seconds: number, { input, shownAs, privateOutput }: RunOptions): Promise<string> {
     const started = performance.now();
     const command = shownAs ?? script.text.trim();
     const marked = sh`printf %s ${START}\n${script}`;

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { linesOf } from '../util/text.js';
+import { scaled } from '../util/time-scale.js';
 
 const CONNECT_SECONDS = 6;
 // Several times faster than OpenSSH's first choice on any processor with AES instructions.
@@ -48,9 +49,9 @@ export function masterArguments(target: SshTarget, socket: string, config: Map<s
     HashKnownHosts: 'no',
     UpdateHostKeys: 'no',
     CheckHostIP: 'no',
-    ConnectTimeout: CONNECT_SECONDS,
+    ConnectTimeout: scaled(CONNECT_SECONDS),
     ServerAliveInterval: 5,
-    ServerAliveCountMax: 4,
+    ServerAliveCountMax: scaled(4),
     BatchMode: target.password === undefined ? 'yes' : 'no',
     NumberOfPasswordPrompts: 1,
     ClearAllForwardings: 'yes',

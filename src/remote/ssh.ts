@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { KeelsonError } from '../findings.js';
+import { scaled } from '../util/time-scale.js';
 import { withAskpass } from './askpass.js';
 import { idleAsRoot, loggedIn, missingSsh } from './login.js';
 import { quote, sh } from './shell.js';
@@ -91,7 +92,7 @@ export async function openJump(target: SshTarget, dialling: Dialling): Promise<J
     child.stderr.on('data', (chunk) => {
       output += chunk;
     });
-    const limit = setTimeout(() => child.kill(), 30_000);
+    const limit = setTimeout(() => child.kill(), scaled(30) * 1000);
     const [status] = await once(child, 'exit')
       .catch(() => Promise.reject(missingSsh()))
       .finally(() => clearTimeout(limit));

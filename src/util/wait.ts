@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../findings.js';
+import { scaled } from './time-scale.js';
 
 export class WaitError extends Error {
   constructor(
@@ -24,7 +25,8 @@ export const always = (): boolean => true;
 
 /** Repeats a probe until it gives a value other than `undefined` or `false`. */
 export async function waitFor<T>(options: WaitOptions, probe: () => Promise<T | undefined | false>): Promise<T> {
-  const deadline = performance.now() + options.seconds * 1000;
+  const seconds = scaled(options.seconds);
+  const deadline = performance.now() + seconds * 1000;
   let lastSeen: string | undefined;
   for (let pause = 150; ; pause = Math.min(pause * 1.1, 1000)) {
     options.signal.throwIfAborted();
@@ -35,7 +37,7 @@ export async function waitFor<T>(options: WaitOptions, probe: () => Promise<T | 
       if (!options.transient?.(cause)) throw cause;
       lastSeen = messageOf(cause);
     }
-    if (performance.now() > deadline) throw new WaitError(options.what, options.seconds, lastSeen);
+    if (performance.now() > deadline) throw new WaitError(options.what, seconds, lastSeen);
     await sleep(pause);
   }
 }

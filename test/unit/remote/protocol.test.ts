@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { fact, readerOf } from '../../../src/facts/fact.js';
 import { commandLine, opening } from '../../../src/remote/protocol.js';
 import { Remote } from '../../../src/remote/remote.js';
@@ -107,4 +107,10 @@ test('a session that sshd refuses is tried again, with its input unread', async 
   const start = (line) => transport.start(refusals-- > 0 ? refuse : line);
   const remote = new Remote('here', { ...transport, start }, () => {});
   expect(await remote.run(sh`cat`, { input: chunks(Buffer.from('whole')) })).toBe('whole');
+});
+
+test('a command has the scaled time to end in', async () => {
+  vi.stubEnv('KEELSON_TIME_SCALE', '20');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await local().remote.run(sh`sleep 1.5; echo ended`, { seconds: 1 })).toBe('ended\n');
 });
