@@ -3,6 +3,7 @@ import type { Seen } from '../facts/host.js';
 import { onEach, stepIds } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
 import { asFile } from '../util/text.js';
+import { scaled } from '../util/time-scale.js';
 import type { Part } from './part.js';
 import { isActive, isEnabled, isUp, MANAGED_NOTE, PERSISTENT, restart, unitFile, unitPath } from './units.js';
 
@@ -54,22 +55,29 @@ export const timePart: Part = {
     const { maySetClock } = host.facts;
     const sources = sourcesOf(cluster, host);
     const rivals = RIVALS.filter((unit) => isActive(host, unit) || isEnabled(host, unit));
-    const unit = { Description: 'Time sync for the cluster', After: 'network.target', ...PERSISTENT.unit };
+    const unit = {
+      Description: 'Time sync for the cluster',
+      Wants: 'network-online.target',
+      After: 'network-online.target',
+      Before: 'kubelet.service',
+      ...PERSISTENT.unit,
+    };
     const service = {
       ExecStart: `/usr/sbin/chronyd -n${maySetClock ? '' : ' -x'} -f ${CONFIG}`,
+      // A wrong clock should be right before certificates are made or pods start. A silent server is no reason to stop.
+      ExecStartPost: maySetClock && sources.length > 0 ? '-/usr/bin/chronyc waitsync 20 1 0 1' : [],
       ...PERSISTENT.service,
     };
+    const tries = scaled(50);
     const serving = servesTime(cluster, host);
     const servers = serving ? [] : cluster.hosts.filter((other) => servesTime(cluster, other));
     return {
       summary: serving ? 'Serve time to the cluster' : `Take the time from ${sources.join(', ')}`,
       unit: UNIT,
       files: [{ path: CONFIG, content: chronyConfig(cluster, host) }, unitFile(UNIT, unit, service)],
-      // A wrong clock should be right before certificates are made. A silent server is no reason to stop.
       activate: sh`${rivals.map((rival) => sh`systemctl --quiet disable --now ${rival} || systemctl stop ${rival} || :`)}
         ${restart(UNIT)}
-        for try in $(seq 50); do chronyc tracking >/dev/null 2>&1 && break; [ "$try" != 50 ]; sleep 0.1; done
-        ${maySetClock && sources.length > 0 && sh`chronyc waitsync 20 1 0 1 >/dev/null || :`}`,
+        for try in $(seq ${tries}); do chronyc tracking >/dev/null 2>&1 && break; [ "$try" != ${tries} ]; sleep 0.1; done`,
       inEffect: isUp(host, UNIT) && rivals.length === 0,
       undo: {
         sync: sh`systemctl --quiet disable --now ${UNIT} || :; rm -f ${DRIFT}

@@ -114,6 +114,14 @@ describe('time', () => {
     expect(worker?.needs).toContain('time:cp1');
   });
 
+  test('at boot the kubelet waits for the clock, but not for ever, and only where it can be set', () => {
+    const os = { time: { source: 'servers', servers: ['ntp.example'] } };
+    const unit = prepare({ os }).step('time')?.diff;
+    expect(unit).toContain('+Before=kubelet.service');
+    expect(unit).toContain('+ExecStartPost=-/usr/bin/chronyc waitsync 20 1 0 1');
+    expect(prepare({ os, facts: { maySetClock: false } }).step('time')?.diff).not.toContain('waitsync');
+  });
+
   test('its files and its place in the record go with the setting', async () => {
     const { script, record } = prepare({ recorded: ['/etc/chrony/keelson.conf'], facts: { undo: ['time/sync'] } });
     expect(await script('time')).toMatch(/sh -e \S+\/time\/sync.*rm -f \/etc\/chrony\/keelson.conf/s);
