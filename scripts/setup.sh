@@ -1,12 +1,13 @@
 #!/bin/sh
 # Installs what the lab and the tests need on Debian or Ubuntu, then builds. Safe to run again.
+# Each argument names a further need, as COMMAND:PACKAGE.
 set -eu
 cd "$(dirname "$0")/.."
 PATH=$PATH:/usr/sbin:/sbin
 
 missing=
 for pair in runc:runc mmdebstrap:mmdebstrap ip:iproute2 nft:nftables nsenter:util-linux setpriv:util-linux \
-  mount:mount ssh:openssh-client gpg:gpg ps:procps; do
+  mount:mount ssh:openssh-client gpg:gpg ps:procps "$@"; do
   command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 [ -e /usr/share/keyrings/debian-archive-keyring.gpg ] || missing="$missing debian-archive-keyring"

@@ -1,7 +1,14 @@
 #!/bin/sh
 # `test.sh` is what CI runs. `test.sh full [WORD]` runs every lab scenario, or those whose file name has WORD.
+# `test.sh vm` runs the scenario in a virtual machine.
 set -eu
 cd "$(dirname "$0")/.."
+
+if [ "${1-}" = vm ]; then
+  sh scripts/setup.sh qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
+  exec npx vitest run --project vm --reporter verbose
+fi
+
 sh scripts/setup.sh
 
 if [ "${1-}" = full ]; then

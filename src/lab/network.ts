@@ -71,6 +71,13 @@ export async function plugIn(lab: Lab, host: LabHost, pid: number): Promise<void
   ]);
 }
 
+/** A port for a host that is a virtual machine. Resolves to the name of its tap device. */
+export async function addTap(lab: Lab, host: LabHost): Promise<string> {
+  const port = portOf(host, 0);
+  await ip(lab.network, [`tuntap add ${port} mode tap`, `link set ${port} master ${bridgeOf(0)} up`]);
+  return port;
+}
+
 export async function unplug(lab: Lab, host: LabHost): Promise<void> {
   // The port of a host that is off is already gone.
   for (const segment of segmentsOf(lab)) {

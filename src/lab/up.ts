@@ -15,7 +15,7 @@ import { powerOn, waitForSshd } from './power.js';
 import { inParallel, type Progress } from './run.js';
 import { FILES, type Lab, type LabRecord, type Place, placeOf, recordFile } from './state.js';
 import { supplies } from './supply/bundle.js';
-import { checkOptions, hostsOf, type LabOptions } from './topology.js';
+import { checkOptions, hostsOf, type LabHost, type LabOptions } from './topology.js';
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
@@ -57,8 +57,23 @@ export async function startRuntime(lab: Lab): Promise<void> {
   }
 }
 
+/** What a lab's hosts are made of. */
+export interface Hardware {
+  /** Their file system, where it is not the host image. */
+  image?: string;
+  /** Starts a host whose disk is installed, and returns once sshd answers. */
+  boot(lab: Lab, host: LabHost): Promise<void>;
+}
+
+const CONTAINERS: Hardware = {
+  async boot(lab, host) {
+    await powerOn(lab, host);
+    await waitForSshd(lab, host);
+  },
+};
+
 /** Boots bare hosts and writes a cluster file for them. A lab that fails to start is removed again. */
-export async function up(folder: string, options: LabOptions, progress: Progress): Promise<Lab> {
+export async function up(folder: string, options: LabOptions, progress: Progress, hardware = CONTAINERS): Promise<Lab> {
   checkOptions(options);
   requireRoot();
   requirePrograms();
@@ -72,7 +87,7 @@ export async function up(folder: string, options: LabOptions, progress: Progress
   await mkdir(place.store, { mode: 0o700 }).catch((cause: NodeJS.ErrnoException) => {
     throw cause.code === 'EEXIST' ? alreadyThere(place) : cause;
   });
-  const record: LabRecord = { ...options, image, bundle, madeDir };
+  const record: LabRecord = { ...options, image: hardware.image ?? image, bundle, madeDir };
   const lab = { ...record, ...place };
   try {
     await writeFile(recordFile(place), JSON.stringify(record, null, 2));
@@ -80,8 +95,7 @@ export async function up(folder: string, options: LabOptions, progress: Progress
     await startRuntime(lab);
     await inParallel(hostsOf(lab), availableParallelism() * 4, async (host) => {
       await installDisk(lab, host);
-      await powerOn(lab, host);
-      await waitForSshd(lab, host);
+      await hardware.boot(lab, host);
       progress(`${host.name} is up`);
     });
     return lab;

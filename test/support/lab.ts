@@ -46,6 +46,12 @@ export async function startLab({ controlPlanes = 1, workers = 0, kubernetes = ''
     await down().catch(() => {});
     throw cause;
   });
+  return handleOf(lab, down);
+}
+
+/** The ways into a running lab, from what `lab up --json` prints. */
+export function handleOf(lab, down) {
+  const { dir } = lab;
   // nsenter becomes the program that it runs, so the child's pid is Keelson's own.
   const inside = (args) => ['nsenter', `--net=${lab.netns}`, process.execPath, CLI, '-f', lab.file, ...args];
 

@@ -41,19 +41,24 @@ async function bootstrap(root: string, variant: string, packages: string[], opti
   });
 }
 
+/** The file system of a bare host with further packages, and with no identity of its own. */
+export async function bareSystem(root: string, further: string[], options: string[] = []): Promise<void> {
+  const unwanted = ['doc', 'man', 'info', 'locale'].map((name) => `--dpkgopt=path-exclude=/usr/share/${name}/*`);
+  await bootstrap(root, 'minbase', [...HOST_PACKAGES, ...further], [...unwanted, ...options]);
+  for (const name of await readdir(join(root, 'etc/ssh'))) {
+    if (name.startsWith('ssh_host_')) await rm(join(root, 'etc/ssh', name));
+  }
+  await rm(join(root, 'var/lib/dbus/machine-id'), { force: true });
+  await mkdir(join(root, 'var/log/journal'), { recursive: true });
+}
+
 /** A folder with the hosts' file system in `root`, and each helper's .deb files in `packages/HELPER`. */
 export function hostImage(progress: Progress): Promise<string> {
   return cached(`host-${machineArch()}-r${REVISION}`, async (out) => {
     progress('building the host image');
     const root = join(out, 'root');
-    const unwanted = ['doc', 'man', 'info', 'locale'].map((name) => `--dpkgopt=path-exclude=/usr/share/${name}/*`);
-    await bootstrap(root, 'minbase', HOST_PACKAGES, [...unwanted, `--customize-hook=${DOWNLOAD_HELPERS}`]);
+    await bareSystem(root, [], [`--customize-hook=${DOWNLOAD_HELPERS}`]);
     for (const unit of MASKED) await symlink('/dev/null', join(root, 'etc/systemd/system', unit));
-    for (const name of await readdir(join(root, 'etc/ssh'))) {
-      if (name.startsWith('ssh_host_')) await rm(join(root, 'etc/ssh', name));
-    }
-    await rm(join(root, 'var/lib/dbus/machine-id'), { force: true });
-    await mkdir(join(root, 'var/log/journal'), { recursive: true });
   });
 }
 
