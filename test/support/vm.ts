@@ -25,6 +25,17 @@ const ONE_HOST = { controlPlanes: 1, workers: 0, kubernetes: '1.34.3', jumpHost:
 const BOOT_SECONDS = 600;
 const LOG = 'console.log';
 
+const FOR_SPEED = [
+  // Guards against speculation protect nothing here.
+  'mitigations=off',
+  // Code at a new address is translated anew, which every process would pay for.
+  'norandmaps',
+  // Any other clock is an emulated device, and Go reads it all the time.
+  'tsc=reliable clocksource=tsc',
+  // Fine timers let Go's many short sleeps eat the machine.
+  'highres=off',
+];
+
 /** Starts a program in the lab's network. It ends with `lab down`, or with this process. */
 function startBeside(lab: Lab, host: LabHost, argv: string[]) {
   const cwd = diskOf(lab, host);
@@ -43,8 +54,7 @@ function qemu(host: LabHost, tap: string): string[] {
     ...'-no-reboot -nodefaults -display none -serial stdio -device virtio-rng-pci'.split(' '),
     ...['-rtc', `base=${clock}`],
     ...['-kernel', 'image/vmlinuz', '-initrd', 'image/initrd.img'],
-    // Guards against speculation protect nothing here, and fine timers let Go's many short sleeps eat the machine.
-    ...['-append', 'root=/dev/vda rw console=ttyS0 quiet mitigations=off highres=off'],
+    ...['-append', `root=/dev/vda rw console=ttyS0 quiet ${FOR_SPEED.join(' ')}`],
     ...DISKS.flatMap((file) => ['-drive', `file=${file},format=raw,if=virtio,cache=unsafe`]),
     ...['-netdev', `tap,id=lab,ifname=${tap},script=no,downscript=no`],
     ...['-device', `virtio-net-pci,netdev=lab,mac=${macOf(host, 0)},romfile=`],
