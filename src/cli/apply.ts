@@ -1,69 +1,23 @@
-import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
-import type { Cluster } from '../config/cluster.js';
-import type { StepView } from '../engine/step.js';
-import { error } from '../findings.js';
-import type { ApplyResult } from '../operations/apply.js';
-import type { PlanResult } from '../operations/plan.js';
-import { action, type GlobalOptions } from './action.js';
+import { action } from './action.js';
+import { withConsent } from './consent.js';
 import { operate } from './operate.js';
-import { type Outcome, plain, printFindings } from './output.js';
-import { NOTHING_TO_DO, REPLACE_OPTION } from './plan.js';
-import { renderPlan } from './render-plan.js';
-
-type Options = GlobalOptions & { replace?: string[] };
-
-/** New files are routine and long. What overwrites something is shown before the question. */
-const overwrites = ({ diff }: StepView): boolean => diff !== undefined && /^-(?!-- \/dev\/null)/m.test(diff);
-
-async function ask(question: string, signal: AbortSignal): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(question, { signal }).catch(() => ''), closed]);
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
-}
-
-function summary({ spec }: Cluster, { outcome, ready, kubeconfig, tunnel, log }: ApplyResult): string {
-  if (outcome === 'unchanged') return NOTHING_TO_DO;
-  if (outcome === 'declined') return 'Nothing was changed.';
-  const headline = ready
-    ? `Cluster ${spec.name} is ready.`
-    : outcome === 'applied'
-      ? 'All steps are done.'
-      : 'The run did not finish.';
-  const hint = tunnel ? ' (behind a jump host, it works while `keelson tunnel` runs)' : '';
-  return [headline, kubeconfig && `Kubeconfig: ${kubeconfig}${hint}`, `Log: ${log}`].filter(Boolean).join('\n');
-}
-
-async function run(options: Options, cluster: Cluster, signal: AbortSignal): Promise<Outcome> {
-  const [{ apply }, { startProgress }] = await Promise.all([import('../operations/apply.js'), import('./progress.js')]);
-  const interactive = process.stdin.isTTY === true;
-  const approve = async ({ steps, findings }: PlanResult) => {
-    process.stderr.write(`${plain(renderPlan(steps, overwrites))}\n`);
-    if (options.yes || !interactive) return options.yes === true;
-    printFindings(findings);
-    return ask(`Apply this to ${cluster.spec.name}? [y/N] `, signal);
-  };
-  const progress = startProgress();
-  const result = await apply(cluster, { replace: options.replace, signal, approve, onEvent: progress.onEvent }).finally(
-    progress.end,
-  );
-  const { findings, ...data } = result;
-  if (result.outcome !== 'declined') return { findings, data, text: summary(cluster, result) };
-  const message = interactive
-    ? 'The plan was not approved.'
-    : 'The plan has steps, and there is no terminal to ask on.';
-  const refusal = error('consent-required', message, 'Answer yes on a terminal, or pass --yes.');
-  return { findings: [refusal, ...findings], data, text: summary(cluster, result), exitCode: interactive ? 1 : 2 };
-}
+import { type Scope, withScope } from './plan.js';
 
 export function addApply(program: Command): void {
-  program
-    .command('apply')
-    .description('make the hosts match the cluster file')
-    .option(...REPLACE_OPTION)
+  withScope(program.command('apply').description('make the hosts match the cluster file'))
+    .option('--confirm <name>', "the cluster's name, which --prune needs")
     .action(
-      action<Options>((options) => operate(options, (cluster, signal) => run(options, cluster, signal)), { steps: [] }),
+      action<Scope & { confirm?: string }>(
+        (options) =>
+          operate(options, async (cluster, signal) => {
+            const { apply } = await import('../operations/apply.js');
+            const { replace, limit, prune, confirm } = options;
+            return withConsent(options, cluster, signal, (consent) =>
+              apply(cluster, { ...consent, replace, limit, prune, confirm }),
+            );
+          }),
+        { steps: [] },
+      ),
     );
 }

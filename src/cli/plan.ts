@@ -11,18 +11,30 @@ export const REPLACE_OPTION = [
 ] as const;
 export const NOTHING_TO_DO = 'The cluster matches the file. Nothing to do.';
 
-export function addPlan(program: Command): void {
-  program
-    .command('plan')
-    .description('show what apply would change, with diffs')
-    .option('--check', 'exit with status 3 if there is something to change')
+export type Scope = { replace?: string[]; limit?: string[]; prune?: boolean };
+
+/** Names as people type them: with commas or blanks between, or the option repeated. */
+export const hostNames = (value: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...value.split(/[\s,]+/).filter(Boolean),
+];
+
+export const withScope = (command: Command): Command =>
+  command
     .option(...REPLACE_OPTION)
+    .option('--limit <hosts>', 'change only these hosts, with commas between', hostNames)
+    .option('--prune', 'remove the members that the file no longer lists');
+
+export function addPlan(program: Command): void {
+  withScope(program.command('plan').description('show what apply would change, with diffs'))
+    .option('--check', 'exit with status 3 if there is something to change')
     .action(
-      action<{ check?: boolean; replace?: string[] }>(
+      action<Scope & { check?: boolean }>(
         (options) =>
           operate(options, async (cluster, signal) => {
             const { plan } = await import('../operations/plan.js');
-            const { steps, findings } = await plan(cluster, { replace: options.replace, signal });
+            const { replace, limit, prune } = options;
+            const { steps, findings } = await plan(cluster, { replace, limit, prune, signal });
             const failed = hasError(findings);
             const text = steps.length > 0 ? renderPlan(steps, () => true) : failed ? undefined : NOTHING_TO_DO;
             return {

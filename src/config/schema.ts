@@ -60,6 +60,11 @@ const host = z.strictObject({
     .default({})
     .describe('Labels of the Node.'),
   taints: z.array(taint).default([]).describe('Taints of the Node.'),
+  zone: text(qualifiedValue('label'))
+    .optional()
+    .describe(
+      'Failure domain, such as a rack. It is the label `topology.kubernetes.io/zone`, and one zone is changed at a time.',
+    ),
   kubelet: hostKubelet,
   ssh: ssh
     .extend({
@@ -136,12 +141,26 @@ export const clusterSchema = z.strictObject({
     .describe('The networks of pods and Services. The ranges overlap neither each other nor a host.'),
   ...componentSections,
   os: osSchema.prefault({}).describe("Preparation of the hosts' operating system."),
+  rollout: z
+    .strictObject({
+      maxUnavailable: z
+        .int()
+        .min(1)
+        .max(LIMITS.hosts)
+        .default(1)
+        .describe('Workers of one zone that are changed together. The first host and all servers go alone.'),
+      drainSeconds: z.int().min(1).max(86400).default(300).describe('How long a drain waits for pods to leave.'),
+    })
+    .prefault({})
+    .describe('How changes to running hosts are paced.'),
   checks: z
     .strictObject({
       waive: z
         .array(text(matching(/^[a-z0-9-]+$/, "a finding's id", 'Give the id that `keelson check` prints in brackets.')))
         .default([])
-        .describe('Ids of preflight findings that are to stop nothing.'),
+        .describe(
+          'Ids of preflight findings that are to stop nothing. `local-volumes` and `unmanaged-pods` count too.',
+        ),
     })
     .prefault({})
     .describe('The checks of `check` and `apply`.'),

@@ -24,7 +24,11 @@ export interface Progress {
   node: boolean;
   etcd: boolean;
   controlPlane: boolean;
+  /** It holds the certificates and kubeconfigs of a role, or the key that signs them. */
+  credentials: { controlPlane: boolean; etcd: boolean; authority: boolean };
   servingCertificate: boolean;
+  /** Of the API server and the etcd member that it is set up to run. */
+  versions: { api?: string; etcd?: string };
   /** Paths that only a cluster would have left there. */
   traces: string[];
 }
@@ -32,6 +36,27 @@ export interface Progress {
 export interface InitialEtcd {
   state: 'new' | 'existing';
   members: { name: string; peerUrl: string }[];
+}
+
+/** A program of a server that has to be restarted before it follows the file. */
+export interface StaleComponent {
+  name: string;
+  role: 'etcd' | 'control-plane';
+  diff: string;
+  /** Every file that the restart changes. */
+  paths: string[];
+}
+
+/** A part of the cluster that lives in its API, and so belongs to no host. */
+export interface SharedPart {
+  name: string;
+  summary: string;
+  /** What it is made from. It is changed when this does. */
+  recipe: string;
+  /** It runs in pods, which a change restarts. Otherwise joining hosts read it. */
+  runs: boolean;
+  /** Goes through the batches of nodes in turn, and back to the former recipe if that fails. */
+  change(run: Run, on: { server: Seen; batches: Seen[][] }, former: string | undefined): Promise<unknown>;
 }
 
 /** How one distribution is supplied, configured and activated. When, and in what order, is the lifecycle's business. */
@@ -63,4 +88,21 @@ export interface Distribution {
   completeCluster(run: Run, host: Seen): Promise<unknown>;
   joinWorker(run: Run, host: Seen): Promise<unknown>;
   dnsObjects(run: Run, host: Seen): Promise<KubeObject[]>;
+
+  staleComponents(goal: Goal, host: Seen): StaleComponent[];
+  /** Restarts components of one role as the file has them. It fails if one keeps ending. */
+  restartComponents(run: Run, host: Seen, components: StaleComponent[]): Promise<unknown>;
+  /** Ends once the node agent runs, and fails if it keeps ending. */
+  awaitAgent: Script;
+  shared(goal: Goal): SharedPart[];
+  /** The names that the host's API server is to have on its certificate, and those that it has. */
+  apiNames(cluster: Cluster, host: Seen): { wanted: string[]; found?: string[] };
+  /** The API server takes the new certificate without a restart. */
+  issueApiCertificate(run: Run, host: Seen, names: string[]): Promise<unknown>;
+  /** Gives a running node the certificates of the server roles that it gains. */
+  addCredentials(run: Run, host: Seen): Promise<unknown>;
+  /** Stops the control plane for good, once its clients have moved. */
+  retireControlPlane(run: Run, host: Seen): Promise<unknown>;
+  /** Takes the cluster's keys from a node that is no longer a server. */
+  removeSecrets(run: Run, host: Seen): Promise<unknown>;
 }

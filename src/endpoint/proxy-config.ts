@@ -2,8 +2,9 @@ import { byName, type Cluster, isControlPlane } from '../config/cluster.js';
 import { API_PORT, PROXY_HEALTH_PORT } from '../config/layout.js';
 import { MANAGED_NOTE } from '../host/units.js';
 import { asFile } from '../util/text.js';
+import type { Serving } from './serving.js';
 
-const HEALTH = `127.0.0.1:${PROXY_HEALTH_PORT}`;
+export const HEALTH = `127.0.0.1:${PROXY_HEALTH_PORT}`;
 export const NGINX_PID = '/run/keelson-proxy.pid';
 
 const serversOf = ({ hosts }: Cluster) => hosts.filter(isControlPlane).sort(byName);
@@ -12,7 +13,7 @@ const section = (title: string, lines: string[]): string[] => ['', title, ...ind
 const block = (title: string, lines: string[]): string[] => [`${title} {`, ...indented(lines), '}'];
 
 /** One proxy behind a floating address carries every node's connections. */
-const connectionsOf = ({ spec }: Cluster): number => (spec.endpoint.mode === 'vip' ? 8000 : 4000);
+const connectionsOf = ({ vips }: Serving): number => (vips.length > 0 ? 8000 : 4000);
 
 const HEALTH_CHECK = [
   'option httpchk GET /readyz',
@@ -21,18 +22,18 @@ const HEALTH_CHECK = [
   'default-server check check-ssl verify none inter 1s fastinter 250ms downinter 1s rise 1 fall 2 on-marked-down shutdown-sessions',
 ];
 
-export function haproxyConfig(cluster: Cluster, listen: string): string {
+export function haproxyConfig(cluster: Cluster, serving: Serving): string {
   return asFile([
     MANAGED_NOTE,
     ...section('global', [
       'user nobody',
-      `maxconn ${connectionsOf(cluster)}`,
+      `maxconn ${connectionsOf(serving)}`,
       'log /dev/log daemon notice',
       '# After a reload the old process checks no health, so it must not keep connections for long.',
       'hard-stop-after 30s',
     ]),
     ...section('listen kube-apiserver', [
-      `bind ${listen}`,
+      ...serving.listens.map((listen) => `bind ${listen}`),
       'mode tcp',
       'log global',
       'balance leastconn',
@@ -47,14 +48,14 @@ export function haproxyConfig(cluster: Cluster, listen: string): string {
       ...(serversOf(cluster).length > 1 ? HEALTH_CHECK : []),
       ...serversOf(cluster).map(({ name, address }) => `server ${name} ${address}:${API_PORT}`),
     ]),
-    ...(cluster.spec.endpoint.mode === 'vip'
+    ...(serving.vips.length > 0
       ? section('frontend health', [`bind ${HEALTH}`, 'mode http', 'timeout client 2s', 'monitor-uri /'])
       : []),
   ]);
 }
 
 /** nginx has no active health checks. It passes over a server once a connection to it has failed. */
-export function nginxConfig(cluster: Cluster, listen: string): string {
+export function nginxConfig(cluster: Cluster, serving: Serving): string {
   const servers = serversOf(cluster).map(({ address }) => `server ${address}:${API_PORT} max_fails=1 fail_timeout=3s;`);
   return asFile([
     MANAGED_NOTE,
@@ -66,16 +67,16 @@ export function nginxConfig(cluster: Cluster, listen: string): string {
     `pid ${NGINX_PID};`,
     'error_log syslog:server=unix:/dev/log warn;',
     'worker_shutdown_timeout 30s;',
-    ...block('events', [`worker_connections ${2 * connectionsOf(cluster)};`]),
+    ...block('events', [`worker_connections ${2 * connectionsOf(serving)};`]),
     ...block('stream', [
       ...block('upstream kube_apiserver', ['least_conn;', ...servers]),
       ...block('server', [
-        `listen ${listen};`,
+        ...serving.listens.map((listen) => `listen ${listen};`),
         'proxy_pass kube_apiserver;',
         'proxy_connect_timeout 1s;',
         'proxy_timeout 24h;',
       ]),
-      ...(cluster.spec.endpoint.mode === 'vip' ? block('server', [`listen ${HEALTH};`, 'return "ok\\n";']) : []),
+      ...(serving.vips.length > 0 ? block('server', [`listen ${HEALTH};`, 'return "ok\\n";']) : []),
     ]),
   ]);
 }

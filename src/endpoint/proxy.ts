@@ -2,10 +2,11 @@ import type { Cluster } from '../config/cluster.js';
 import { proxyOf } from '../config/layout.js';
 import type { Seen, Watch } from '../facts/host.js';
 import type { Setup } from '../host/setup.js';
-import { enable, isUp, PERSISTENT, unitFile, unitPath } from '../host/units.js';
+import { enable, isActive, isUp, PERSISTENT, unitFile, unitPath } from '../host/units.js';
 import { stepIds } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
-import { haproxyConfig, nginxConfig } from './proxy-config.js';
+import { HEALTH, haproxyConfig, nginxConfig } from './proxy-config.js';
+import type { Serving } from './serving.js';
 
 export const PROXY_UNIT = 'keelson-proxy';
 
@@ -32,10 +33,28 @@ export const proxyWatch: Watch = {
   units: [PROXY_UNIT],
 };
 
-export function proxySetups(cluster: Cluster, host: Seen): Setup[] {
-  const place = proxyOf(cluster, host);
-  if (!place) return [];
-  const listen = `${place.address}:${place.port}`;
+const runs = ({ facts }: Seen, path: string): boolean =>
+  facts.record.value !== undefined && facts.texts.get(unitPath(PROXY_UNIT))?.content.includes(path) === true;
+
+export function foundListens(host: Seen): string[] {
+  const running = Object.values(PROXIES).find(({ path }) => runs(host, path));
+  const config = host.facts.texts.get(running?.path ?? '')?.content ?? '';
+  return (config.match(/(?<=^ +(bind|listen) )[\d.]+:\d+/gm) ?? []).filter((listen) => listen !== HEALTH);
+}
+
+/** A reload changes neither the program nor the address of a port that is open. */
+function needsRestart(host: Seen, program: keyof typeof PROXIES, { listens }: Serving): boolean {
+  const inTheWay = host.facts.listeners.some(
+    (open) =>
+      Object.hasOwn(PROXIES, open.program ?? '') &&
+      listens.some((listen) => listen.endsWith(`:${open.port}`)) &&
+      !(open.program === program && listens.includes(`${open.address}:${open.port}`)),
+  );
+  return isActive(host, PROXY_UNIT) && (inTheWay || !runs(host, PROXIES[program].path));
+}
+
+export function proxySetups(cluster: Cluster, host: Seen, serving: Serving): Setup[] {
+  if (!proxyOf(cluster, host)) return [];
   const program = cluster.spec.endpoint.proxy;
   const { path, render, check, start, service } = PROXIES[program];
   const unit = unitFile(
@@ -49,15 +68,17 @@ export function proxySetups(cluster: Cluster, host: Seen): Setup[] {
       LimitNOFILE: 16384,
     },
   );
+  const disruptive = needsRestart(host, program, serving);
   return [
     {
       name: 'proxy',
-      summary: `Run ${program} on ${listen} in front of the API servers`,
+      summary: `Run ${program} on ${serving.listens.join(' and ')} in front of the API servers`,
       unit: PROXY_UNIT,
-      files: [{ path, content: render(cluster, listen) }, unit],
+      files: [{ path, content: render(cluster, serving) }, unit],
       activate: sh`${check} ${path}
         ${enable(PROXY_UNIT)}
-        systemctl reload-or-restart ${PROXY_UNIT}`,
+        systemctl ${disruptive ? 'restart' : 'reload-or-restart'} ${PROXY_UNIT}`,
+      disruptive,
       inEffect: isUp(host, PROXY_UNIT),
       needs: stepIds(host, 'packages', 'selinux'),
     },

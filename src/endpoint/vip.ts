@@ -1,11 +1,12 @@
 import type { Cluster } from '../config/cluster.js';
-import { endpointOf, holdsVip, PROXY_HEALTH_PORT, vipHolders } from '../config/layout.js';
+import { endpointOf, holdsVip, PROXY_HEALTH_PORT } from '../config/layout.js';
 import type { Seen, Watch } from '../facts/host.js';
 import type { Setup } from '../host/setup.js';
 import { enable, isUp, MANAGED_NOTE, PERSISTENT, unitFile, unitPath } from '../host/units.js';
 import { stepIds } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
 import { asFile } from '../util/text.js';
+import type { Serving } from './serving.js';
 
 export const VIP_UNIT = 'keelson-vip';
 const CONFIG = '/etc/keepalived/keelson.conf';
@@ -14,23 +15,28 @@ const CHECK = '/usr/libexec/keepalived/keelson-proxy-alive';
 
 export const vipWatch: Watch = { texts: [CONFIG, CHECK, unitPath(VIP_UNIT)], units: [VIP_UNIT] };
 
+// nginx closes without reading the request, which may reset the connection. Only a refusal or silence is a failure.
 const CHECK_SCRIPT = asFile([
   '#!/bin/bash',
   MANAGED_NOTE,
   `exec 3<>/dev/tcp/127.0.0.1/${PROXY_HEALTH_PORT} || exit 1`,
+  "trap '' PIPE",
   "echo -n $'GET / HTTP/1.0\\r\\n\\r\\n' >&3",
   'read -r -t 3 <&3',
+  '[ $? -le 128 ]',
 ]);
 
-/** All holders are equals, and none takes the address back, so it moves only when it has to. */
-export function keepalivedConfig(cluster: Cluster, host: Seen, device: string): string {
-  const peers = vipHolders(cluster).filter(({ name }) => name !== host.name);
-  const unicast = [
-    `unicast_src_ip ${host.address}`,
-    'unicast_peer {',
-    ...peers.map(({ address }) => `  ${address}`),
-    '}',
-  ];
+export function foundVips({ facts }: Seen): Pick<Serving, 'vips' | 'peers'> {
+  const config = facts.record.value?.files[CONFIG] ? (facts.texts.get(CONFIG)?.content ?? '') : '';
+  return { vips: config.match(/(?<=^ +)[\d.]+(?=\/32$)/gm) ?? [], peers: config.match(/(?<=^ +)[\d.]+$/gm) ?? [] };
+}
+
+/**
+ * All holders are equals, and none takes the address back, so it moves only when it has to. Each ghost raises them
+ * above the priority that it went down with.
+ */
+function keepalivedConfig(cluster: Cluster, host: Seen, device: string, { vips, peers }: Serving, ghosts: number) {
+  const unicast = [`unicast_src_ip ${host.address}`, 'unicast_peer {', ...peers.map((peer) => `  ${peer}`), '}'];
   const block = (title: string, lines: string[]) => ['', `${title} {`, ...lines.map((line) => `  ${line}`), '}'];
   return asFile([
     MANAGED_NOTE,
@@ -43,18 +49,18 @@ export function keepalivedConfig(cluster: Cluster, host: Seen, device: string): 
     ...block('vrrp_script proxy', [`script ${CHECK}`, 'interval 1', 'timeout 4', 'fall 1', 'rise 2']),
     ...block('vrrp_instance api', [
       'state BACKUP',
-      'nopreempt',
+      ghosts > 0 ? `priority ${Math.min(100 + 25 * ghosts, 250)}` : 'nopreempt',
       `interface ${device}`,
       `virtual_router_id ${cluster.spec.endpoint.routerId}`,
       'advert_int 0.5',
       ...(peers.length > 0 ? unicast : []),
-      ...['virtual_ipaddress {', `  ${endpointOf(cluster.spec).address}/32`, '}'],
+      ...['virtual_ipaddress {', ...vips.map((vip) => `  ${vip}/32`), '}'],
       ...['track_script {', '  proxy', '}'],
     ]),
   ]);
 }
 
-export function vipSetups(cluster: Cluster, host: Seen): Setup[] {
+export function vipSetups(cluster: Cluster, host: Seen, serving: Serving, ghosts: number): Setup[] {
   if (!holdsVip(cluster, host)) return [];
   const { address } = endpointOf(cluster.spec);
   const device = host.facts.addresses.find((own) => own.address === host.address)?.device ?? '';
@@ -71,7 +77,7 @@ export function vipSetups(cluster: Cluster, host: Seen): Setup[] {
       ExecStart: `/usr/bin/env keepalived --dont-fork --vrrp -f ${CONFIG} -p /run/${VIP_UNIT}.pid -r /run/${VIP_UNIT}-vrrp.pid`,
       ExecReload: '/bin/kill -HUP $MAINPID',
       // A keepalived that was killed would leave the address on two hosts.
-      ExecStopPost: `-/usr/bin/env ip address del ${address}/32 dev ${device}`,
+      ExecStopPost: serving.vips.map((vip) => `-/usr/bin/env ip address del ${vip}/32 dev ${device}`),
       ...PERSISTENT.service,
     },
   );
@@ -81,7 +87,7 @@ export function vipSetups(cluster: Cluster, host: Seen): Setup[] {
       summary: `Run keepalived for ${address}`,
       unit: VIP_UNIT,
       files: [
-        { path: CONFIG, content: keepalivedConfig(cluster, host, device) },
+        { path: CONFIG, content: keepalivedConfig(cluster, host, device, serving, ghosts) },
         { path: CHECK, content: CHECK_SCRIPT, mode: '755' },
         unit,
       ],

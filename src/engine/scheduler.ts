@@ -1,6 +1,7 @@
 import { Semaphore } from '../util/semaphore.js';
 import { checkGraph } from './graph.js';
 import { type Step, type StepEvent, viewOf } from './step.js';
+import { Turns } from './turns.js';
 
 export interface Schedule<S> {
   signal: AbortSignal;
@@ -23,7 +24,7 @@ export async function runSteps<Context, S extends Step<Context>>(
 ): Promise<Set<string>> {
   checkGraph(steps);
   const lanes = new Map(Object.entries(schedule.lanes).map(([name, slots]) => [name, new Semaphore(slots)]));
-  const disruption = new Semaphore(1);
+  const disruption = new Turns();
   const results = new Map<string, Promise<boolean>>();
   const succeeded = new Set<string>();
   let disruptionFailed = false;
@@ -61,7 +62,8 @@ export async function runSteps<Context, S extends Step<Context>>(
     ]);
     await Promise.all(resultsOf(step.after));
     if (needed.includes(false)) return skip(step);
-    const lane = step.disruptive ? disruption : lanes.get(step.lane ?? '');
+    if (step.disruptive) return disruption.run(step.batch ?? step.id, () => execute(step), rank);
+    const lane = lanes.get(step.lane ?? '');
     return lane ? lane.run(() => execute(step), rank) : execute(step);
   }
 

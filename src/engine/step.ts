@@ -3,7 +3,7 @@ export interface StepView {
   id: string;
   host?: string;
   summary: string;
-  /** It interrupts something that runs. Such steps go one at a time, behind a health gate. */
+  /** It interrupts something that runs. Such steps take turns, behind a health gate. */
   disruptive: boolean;
   diff?: string;
 }
@@ -19,6 +19,8 @@ export interface Step<Context> extends Omit<StepView, 'disruptive'> {
   after?: string[];
   /** Steps of one lane share a limit on how many run at once. */
   lane?: string;
+  /** Disruptive steps of one batch run together. */
+  batch?: string;
   run(context: Context): Promise<unknown>;
 }
 

@@ -73,3 +73,12 @@ export function snapshot(run: Run, host: Named): Promise<string> {
     ls -r ./*.db | tail -n +${SNAPSHOTS_KEPT + 1} | xargs -r rm -f`;
   return runJob(run.remote(host), { name: 'etcd-snapshot', script, seconds: 1200 });
 }
+
+/** A leader that is removed leaves the others without one until they notice, so it hands over first. */
+export async function handOver(run: Run, host: Addressed, successor: Addressed): Promise<void> {
+  const heir = memberOf(await waitForQuorum(run, successor, 30), successor);
+  // Any other member refuses the request, which is as good.
+  await ask(run, host, 'move-leader', required(heir, `The etcd member of ${successor.name}`).id).catch((cause) => {
+    if (!(cause instanceof CommandError) || cause.connectionLost) throw cause;
+  });
+}

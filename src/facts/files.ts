@@ -59,6 +59,7 @@ export const present = (paths: readonly string[]) =>
 export const pending = fact(sh`ls ${PENDING}`, (output) => new Set(linesOf(output)));
 
 export const markPending = (name: string): Script => sh`${makeFolder(PENDING)}; : >${`${PENDING}/${name}`}`;
+export const isPending = (name: string): Script => sh`[ -e ${`${PENDING}/${name}`} ]`;
 export const clearPending = (name: string): Script => sh`rm -f ${`${PENDING}/${name}`}`;
 
 export const whilePending = (name: string, work: Script): Script =>

@@ -2,6 +2,7 @@ import type { Host } from '../config/cluster.js';
 import { sh } from '../remote/shell.js';
 import { rowsOf } from '../util/text.js';
 import { scaled } from '../util/time-scale.js';
+import { certificateNames, servers } from './credentials.js';
 import { type EtcdAccess, etcdMembers } from './etcd.js';
 import { fact, type ValuesOf } from './fact.js';
 import { digests, pending, present, texts } from './files.js';
@@ -19,6 +20,8 @@ export interface Watch {
   sysctls?: readonly string[];
   modules?: readonly string[];
   packages?: readonly string[];
+  certificates?: readonly string[];
+  kubeconfigs?: readonly string[];
 }
 
 export const CONTAINERD_SOCKET = '/run/containerd/containerd.sock';
@@ -66,6 +69,8 @@ export function hostFacts(watches: readonly Watch[], etcd: EtcdAccess) {
     texts: texts(all('texts')),
     programs: digests(all('programs')),
     present: present([...all('paths'), etcd.data]),
+    certificateNames: certificateNames(all('certificates')),
+    servers: servers(all('kubeconfigs')),
     images: images(),
     etcdMembers: etcdMembers(etcd),
   };

@@ -13,7 +13,7 @@ const member = z.looseObject({
   name: z.string(),
   address: z.string(),
   roles: z.array(z.enum(ROLES)),
-  ssh: z.looseObject({ host: z.string(), port: z.number().optional() }),
+  ssh: z.looseObject({ host: z.string(), port: z.number().optional(), user: z.string().optional() }),
   hostKeys: z.array(z.string()),
 });
 
@@ -39,6 +39,8 @@ const recordSchema = z.looseObject({
   /** Data that did not exist before Keelson came, and that `reset` therefore removes. */
   data: z.array(absolutePath),
   members: z.array(member),
+  /** Members that were removed without their help, and may yet come back. */
+  removed: z.array(member).optional(),
 });
 
 export type HostRecord = z.infer<typeof recordSchema>;

@@ -6,6 +6,7 @@ import type { Seen, Watch } from '../facts/host.js';
 import { type Goal, stepIds } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
 import { merge, required } from '../util/objects.js';
+import { programPaths } from './programs.js';
 import type { Setup } from './setup.js';
 import { isActive, isUp, MANAGED_NOTE, PERSISTENT, restart, unitFile, unitPath } from './units.js';
 
@@ -19,9 +20,10 @@ const program = (component: string, directory: string) => (name: string) => ({
 });
 
 export const RUNTIME_PROGRAMS: WantedProgram[] = [
-  { ...program('containerd', '/usr/local/bin')('containerd'), serves: 'containerd' },
-  ...['containerd-shim-runc-v2', 'ctr'].map(program('containerd', '/usr/local/bin')),
-  program('runc', '/usr/local/sbin')('runc'),
+  ...[
+    ...['containerd', 'containerd-shim-runc-v2', 'ctr'].map(program('containerd', '/usr/local/bin')),
+    program('runc', '/usr/local/sbin')('runc'),
+  ].map((wanted) => ({ ...wanted, serves: 'containerd' })),
   ...['bridge', 'host-local', 'loopback', 'portmap'].map(program('cni-plugins', CNI_BIN)),
 ];
 
@@ -34,7 +36,7 @@ export const runtimeData = ({ spec }: Cluster) => [
 
 export const containerdWatch = (cluster: Cluster): Watch => ({
   texts: [CONFIG, unitPath('containerd')],
-  programs: RUNTIME_PROGRAMS.map(({ path }) => path),
+  programs: programPaths(RUNTIME_PROGRAMS),
   paths: runtimeData(cluster),
   units: ['containerd'],
 });

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { byName, type Cluster } from '../config/cluster.js';
 import { endpointOf, runsKubelet } from '../config/layout.js';
 import { readSecret } from '../config/secrets.js';
@@ -51,6 +52,16 @@ function aptConfig(proxies: [string, string][], exceptions: string[], mode: stri
 const restartsContainerd = (host: Seen): boolean => runsKubelet(host) && isActive(host, 'containerd');
 const reload = sh`systemctl daemon-reload; if systemctl --quiet is-active containerd; then systemctl restart containerd; fi`;
 
+/** containerd pulls from registries, so a host that joins or leaves the exceptions is no reason to restart it. */
+function onlyMembersDiffer({ spec }: Cluster, { facts }: Seen, files: TextFile[]): boolean {
+  const rest = (text?: string) => text?.replace(/^no_proxy=.*/gim, '');
+  return (
+    isDeepStrictEqual(facts.record.value?.settings['os.proxy.noProxy'] ?? [], spec.os.proxy?.noProxy) &&
+    !facts.pending.has('http-proxy') &&
+    files.every(({ path, content }) => rest(facts.texts.get(path)?.content) === rest(content))
+  );
+}
+
 export const httpProxyPart: Part = {
   name: 'http-proxy',
   title: 'the HTTP proxy',
@@ -66,16 +77,18 @@ export const httpProxyPart: Part = {
     };
     const aptMode = cluster.spec.os.proxy?.password ? '600' : '644';
     const runtime = runsKubelet(host);
+    const activates = runtime && !onlyMembersDiffer(cluster, host, [environment(proxies, exceptions), dropIn]);
+    const disruptive = activates && restartsContainerd(host);
     return {
-      summary: `Set the HTTP proxy${restartsContainerd(host) ? ' and restart containerd' : ''}`,
+      summary: `Set the HTTP proxy${disruptive ? ' and restart containerd' : ''}`,
       files: [
         environment(proxies, exceptions),
         ...(runtime ? [dropIn] : []),
         ...(host.facts.commands.has('apt-get') ? [aptConfig(proxies, exceptions, aptMode)] : []),
       ],
       holdsLogins: true,
-      activate: runtime ? reload : undefined,
-      disruptive: restartsContainerd(host),
+      activate: activates ? reload : undefined,
+      disruptive,
       undo: runtime ? { containerd: sh`rm -f ${DROP_IN}; rmdir ${DROP_INS} 2>/dev/null || :\n${reload}` } : {},
     };
   },

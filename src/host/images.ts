@@ -71,3 +71,21 @@ export function imageSteps(host: Seen, wanted: BundleImage[]): ClusterStep[] {
     },
   ];
 }
+
+/** Earlier versions of the wanted images are left to the kubelet, which collects them when space is short. */
+export function unpinSteps(host: Seen, wanted: BundleImage[]): ClusterStep[] {
+  const untagged = (name: string) => name.replace(/:[^:/]*$/, '');
+  const superseded = (name: string) =>
+    wanted.some((image) => untagged(image.name) === untagged(name)) && !wanted.some((image) => image.name === name);
+  const names = [...host.facts.images].flatMap(([name, { pinned }]) => (pinned && superseded(name) ? name : []));
+  if (names.length === 0) return [];
+  const script = sh`for image in ${names}; do ctr -n k8s.io images label "$image" io.cri-containerd.pinned= >/dev/null; done`;
+  return [
+    {
+      ...hostStep('unpin', host),
+      summary: `Let the kubelet collect ${count(names.length, 'older image')}`,
+      lane: 'host',
+      run: (run) => run.remote(host).run(script),
+    },
+  ];
+}

@@ -3,7 +3,7 @@ import type { Seen, Watch } from '../facts/host.js';
 import type { ClusterStep, HostStepName } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
 import { asFile } from '../util/text.js';
-import { restore } from './records.js';
+import { restore, without } from './records.js';
 import { type Setup, setupSteps } from './setup.js';
 import { remember, staleKeys, takeBack, type Undo } from './undo.js';
 
@@ -21,9 +21,6 @@ export interface Part {
   wish(cluster: Cluster, host: Seen): Wish | undefined;
   undoDisrupts?(host: Seen): boolean;
 }
-
-const without = <T>(entries: Record<string, T>, keys: (string | undefined)[]): Record<string, T> =>
-  Object.fromEntries(Object.entries(entries).filter(([key]) => !keys.includes(key)));
 
 /** One step that takes back what is no longer wanted and then sets up what is. */
 export function partSteps(part: Part, cluster: Cluster, host: Seen): ClusterStep[] {

@@ -19,17 +19,52 @@ export const resolvePrograms = (manifest: Manifest, host: Seen, wanted: WantedPr
 export const outdated = (host: Seen, programs: Program[]): Program[] =>
   programs.filter(({ path, digest }) => host.facts.programs.get(path) !== digest);
 
+/** Beside the program, so that one rename puts it in place. */
+export const stagedPath = (path: string): string => path.replace(/[^/]+$/, '.$&.staged');
+
+/** The paths to watch. A program that a service runs may wait beside its place. */
+export const programPaths = (programs: readonly WantedProgram[]): string[] =>
+  programs.flatMap(({ path, serves }) => (serves ? [path, stagedPath(path)] : path));
+
+export const staged = (program: Program): Program => ({
+  ...program,
+  path: stagedPath(program.path),
+  serves: undefined,
+});
+
+const changesOf = (host: Seen, programs: Program[]): string =>
+  asFile(
+    programs.flatMap(({ path, version, digest }) => [
+      ...(host.facts.programs.has(path) ? [`-${path} ${host.facts.programs.get(path)}`] : []),
+      `+${path} ${version} ${digest}`,
+    ]),
+  );
+
+const installed = ({ serves, path, digest }: Program) =>
+  sh`${[serves ? markPending(serves) : undefined, stamp(path, digest)]}`;
+
+/** Puts staged programs in their places. */
+export function switchSteps(host: Seen, programs: Program[]): ClusterStep[] {
+  if (programs.length === 0) return [];
+  const moves = programs.map((program) => sh`mv -f ${stagedPath(program.path)} ${program.path}\n${installed(program)}`);
+  return [
+    {
+      ...hostStep('switch', host),
+      summary: `Switch to ${[...new Set(programs.map(({ component, version }) => `${component} ${version}`))].join(', ')}`,
+      diff: changesOf(host, programs),
+      files: programs.map(({ path, digest }) => ({ path, digest })),
+      run: (run) => run.remote(host).run(sh`${moves}`),
+    },
+  ];
+}
+
 export function programSteps(name: 'programs' | 'runtime-programs', host: Seen, programs: Program[]): ClusterStep[] {
   if (programs.length === 0) return [];
-  const changes = programs.flatMap(({ path, version, digest }) => [
-    ...(host.facts.programs.has(path) ? [`-${path} ${host.facts.programs.get(path)}`] : []),
-    `+${path} ${version} ${digest}`,
-  ]);
   return [
     {
       ...hostStep(name, host),
       summary: `Install ${namesOf(programs)}`,
-      diff: asFile(changes),
+      diff: changesOf(host, programs),
       files: programs.map(({ path, digest }) => ({ path, digest })),
       lane: 'transfer',
       fix: 'Check the free space on the host. If a checksum does not match, the bundle is damaged: copy it again.',
@@ -40,7 +75,7 @@ export function programSteps(name: 'programs' | 'runtime-programs', host: Seen, 
             blob: run.bundle.blob(program),
             path: program.path,
             mode: '755',
-            afterwards: sh`${[program.serves ? markPending(program.serves) : undefined, stamp(program.path, program.digest)]}`,
+            afterwards: installed(program),
           })),
         ),
     },

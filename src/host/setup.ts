@@ -22,6 +22,8 @@ export interface Setup {
   holdsLogins?: boolean;
   /** What `activate` changes, as lines of a diff. */
   changes?: string;
+  /** Files of others that `activate` edits. */
+  edits?: string[];
   unit?: string;
   needs?: string[];
   fix?: string;
@@ -29,7 +31,7 @@ export interface Setup {
 
 const withoutLogins = (text: string): string => text.replace(/\/\/\S*@/g, '//***@');
 
-function diffOf(file: TextFile, host: Seen, holdsLogins = false): string {
+export function diffOf(file: TextFile, host: Seen, holdsLogins = false): string {
   const { path, content, mode = '644' } = file;
   const found = host.facts.texts.get(path);
   if (found?.content === content) return found.mode === mode ? '' : `${path}: mode ${found.mode} becomes ${mode}\n`;
@@ -54,7 +56,7 @@ export async function applySetup(run: Run, host: Seen, { name, files, activate, 
 export function setupSteps(host: Seen, setup: Setup, force = false): ClusterStep[] {
   const diff = setup.files.map((file) => diffOf(file, host, setup.holdsLogins)).join('') + (setup.changes ?? '');
   if (!diff && !force && setup.inEffect !== false && !host.facts.pending.has(setup.name)) return [];
-  const { name, summary, disruptive, unit, needs, fix } = setup;
+  const { name, summary, disruptive, unit, needs, fix, edits } = setup;
   const files = setup.files.map(({ path, content }) =>
     setup.holdsLogins ? { path } : { path, digest: digestOf(content) },
   );
@@ -67,6 +69,7 @@ export function setupSteps(host: Seen, setup: Setup, force = false): ClusterStep
       disruptive,
       diff: diff || undefined,
       files,
+      edits,
       unit,
       logs,
       fix,

@@ -13,7 +13,7 @@ import { takeAllBack } from './undo.js';
 // Folders that Keelson or its programs make. They go only if nothing else is in them.
 const FOLDERS = /^\/(etc\/(kubernetes|containerd|cni|keelson|chrony)|opt\/cni|var\/lib\/etcd)(\/|$)/;
 
-const stop = (units: string[]): Script =>
+export const stop = (units: string[]): Script =>
   sh`for unit in ${units}; do systemctl --quiet --no-reload disable "$unit" 2>/dev/null || :; systemctl stop "$unit" 2>/dev/null || :; done`;
 
 /*
@@ -28,13 +28,13 @@ const removeContainers =
     for image in $(k8s images ls -q); do k8s images rm "$image" >/dev/null || :; done
   fi`;
 
-const removeRules = (pattern: string): Script => sh`for family in iptables ip6tables; do
+export const removeRules = (pattern: string): Script => sh`for family in iptables ip6tables; do
     rules=$("$family-save" 2>/dev/null) || continue
     if echo "$rules" | grep -qE ${pattern}; then echo "$rules" | grep -vE ${pattern} | "$family-restore"; fi
   done`;
 
 // The link tells that the virtual servers are kube-proxy's. A set can go only after the rules that name it.
-const removeIpvs = sh`if ip link delete kube-ipvs0 2>/dev/null; then ipvsadm --clear 2>/dev/null || :; fi
+export const removeIpvs = sh`if ip link delete kube-ipvs0 2>/dev/null; then ipvsadm --clear 2>/dev/null || :; fi
   for name in $(ipset list -n 2>/dev/null | grep '^KUBE-'); do ipset destroy "$name" || :; done`;
 
 const removeNetwork = (bridge: boolean): Script => sh`

@@ -1,6 +1,7 @@
 import { byName, type Cluster, type Host, isControlPlane } from '../config/cluster.js';
 import type { Seen } from '../facts/host.js';
 import { onEach, stepIds } from '../lifecycle/context.js';
+import type { TextFile } from '../remote/files.js';
 import { sh } from '../remote/shell.js';
 import { asFile } from '../util/text.js';
 import { scaled } from '../util/time-scale.js';
@@ -44,6 +45,13 @@ function chronyConfig(cluster: Cluster, host: Seen): string {
 const revive = (unit: string) =>
   sh`systemctl --quiet enable --now ${unit} || systemctl --quiet enable --now chrony || :`;
 
+/** A running chronyd can be told of new clients. */
+function onlyClientsDiffer({ facts }: Seen, files: TextFile[]): boolean {
+  const rest = (text?: string) => text?.replace(/^allow .*\n/gm, '');
+  const same = files.every(({ path, content }) => rest(facts.texts.get(path)?.content) === rest(content));
+  return same && !facts.pending.has('time');
+}
+
 export const timePart: Part = {
   name: 'time',
   title: "Keelson's time sync",
@@ -71,14 +79,18 @@ export const timePart: Part = {
     const tries = scaled(50);
     const serving = servesTime(cluster, host);
     const servers = serving ? [] : cluster.hosts.filter((other) => servesTime(cluster, other));
+    const files = [{ path: CONFIG, content: chronyConfig(cluster, host) }, unitFile(UNIT, unit, service)];
+    const inEffect = isUp(host, UNIT) && rivals.length === 0;
+    const admit = sh`for address in ${cluster.hosts.map(({ address }) => address)}; do chronyc allow "$address"; done`;
+    const start = sh`${rivals.map((rival) => sh`systemctl --quiet disable --now ${rival} || systemctl stop ${rival} || :`)}
+      ${restart(UNIT)}
+      for try in $(seq ${tries}); do chronyc tracking >/dev/null 2>&1 && break; [ "$try" != ${tries} ]; sleep 0.1; done`;
     return {
       summary: serving ? 'Serve time to the cluster' : `Take the time from ${sources.join(', ')}`,
       unit: UNIT,
-      files: [{ path: CONFIG, content: chronyConfig(cluster, host) }, unitFile(UNIT, unit, service)],
-      activate: sh`${rivals.map((rival) => sh`systemctl --quiet disable --now ${rival} || systemctl stop ${rival} || :`)}
-        ${restart(UNIT)}
-        for try in $(seq ${tries}); do chronyc tracking >/dev/null 2>&1 && break; [ "$try" != ${tries} ]; sleep 0.1; done`,
-      inEffect: isUp(host, UNIT) && rivals.length === 0,
+      files,
+      activate: serving && inEffect && onlyClientsDiffer(host, files) ? admit : start,
+      inEffect,
       undo: {
         sync: sh`systemctl --quiet disable --now ${UNIT} || :; rm -f ${DRIFT}
           ${rivals.map(revive)}`,

@@ -56,8 +56,9 @@ export class KubeClient {
     await this.text({ method: 'PATCH', path, body: object, contentType: 'application/apply-patch+yaml' });
   }
 
-  async patch(path: string, body: object): Promise<void> {
-    await this.text({ method: 'PATCH', path, body, contentType: 'application/merge-patch+json' });
+  /** A strategic patch merges lists, such as a pod's containers, by their names. */
+  async patch(path: string, body: object, kind: 'merge' | 'strategic-merge' = 'merge'): Promise<void> {
+    await this.text({ method: 'PATCH', path, body, contentType: `application/${kind}-patch+json` });
   }
 
   async delete(path: string): Promise<void> {

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { type ClientHttp2Session, type ClientHttp2Stream, connect as connectHttp2 } from 'node:http2';
 import type { Duplex } from 'node:stream';
-import { connect as connectTls } from 'node:tls';
+import { connect as connectTls, type TLSSocket } from 'node:tls';
+import { namesOn } from '../facts/credentials.js';
 import { scaled } from '../util/time-scale.js';
 import { API_SERVER_NAME, type Credentials } from './kubeconfig.js';
 
@@ -30,7 +31,10 @@ export interface Request {
 
 function reasonOf(body: string): string {
   try {
-    return JSON.parse(body).message;
+    const { message, details } = JSON.parse(body);
+    // Only the cause of a refused eviction names the budget.
+    const causes: { reason: string; message: string }[] = details?.causes ?? [];
+    return causes.find(({ reason }) => reason === 'DisruptionBudget')?.message ?? message;
   } catch {
     // A health endpoint lists every check; only the failed ones matter.
     return body.match(/^\[-\].*/gm)?.join('; ') ?? body.trim().slice(0, 400);
@@ -52,6 +56,10 @@ export class ApiConnection {
     this.#session.on('error', (cause) => {
       this.#lastError = cause.message;
     });
+  }
+
+  get serverNames(): string[] {
+    return namesOn({ subjectAltName: (this.#session.socket as TLSSocket).getPeerCertificate().subjectaltname });
   }
 
   get usable(): boolean {

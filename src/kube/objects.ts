@@ -6,7 +6,10 @@ export interface KubeObject {
   metadata: {
     name: string;
     namespace?: string;
+    uid?: string;
     resourceVersion?: string;
+    deletionTimestamp?: string;
+    ownerReferences?: { kind: string; controller?: boolean }[];
     labels?: Record<string, string>;
     annotations?: Record<string, string>;
   };
@@ -22,7 +25,7 @@ export interface Condition {
 }
 
 export interface Node extends KubeObject {
-  spec: { podCIDR?: string; taints?: Taint[] };
+  spec: { podCIDR?: string; taints?: Taint[]; unschedulable?: boolean };
   status: {
     conditions?: Condition[];
     addresses?: { type: string; address: string }[];
@@ -30,8 +33,13 @@ export interface Node extends KubeObject {
   };
 }
 
+interface ContainerStatus {
+  restartCount: number;
+  state?: { waiting?: { reason?: string; message?: string }; running?: object; terminated?: { exitCode: number } };
+}
+
 export interface Pod extends KubeObject {
-  status: { phase?: string; containerStatuses?: { state?: { waiting?: { reason?: string; message?: string } } }[] };
+  status: { phase?: string; reason?: string; containerStatuses?: ContainerStatus[] };
 }
 
 export const SYSTEM_NAMESPACE = 'kube-system';

@@ -32,6 +32,15 @@ export class ApiServer {
     return this.remote.forward(this.address, API_PORT);
   }
 
+  /** The names on the certificate that a new connection is shown. */
+  async servedNames(): Promise<string[]> {
+    this.#spare?.close();
+    const connection = await this.connect();
+    const names = connection.serverNames;
+    this.#keep(connection);
+    return names;
+  }
+
   async assertReady(): Promise<true> {
     this.#keep(await this.connect());
     return true;

@@ -8,6 +8,8 @@ import type { Finding } from '../findings.js';
 import type { RecordStore } from '../host/records.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Node } from '../kube/objects.js';
+import type { Recipes } from '../kube/recipes.js';
+import type { RemovedApi } from '../kube/removed-apis.js';
 import type { ApiServer } from '../kube/server.js';
 import type { TextFile } from '../remote/files.js';
 import type { Remote } from '../remote/remote.js';
@@ -20,12 +22,21 @@ export interface ApiFacts {
   awaitingCertificate: Set<string>;
   /** A killed run left a join token or smoke-test objects. */
   littered: boolean;
+  recipes: Recipes;
+  /** Control planes whose API server is not ready. Read only where something is to be restarted. */
+  unready?: Set<string>;
+  /** Read only before an upgrade. */
+  removedApis?: RemovedApi[];
+  /** By node. Read only before a host is removed. */
+  localVolumes?: Map<string, string[]>;
 }
 
 export interface Observation {
   hosts: Seen[];
   /** Why each of the other hosts could not be read. */
   unreachable: Finding[];
+  /** Members that are to be removed, and answered. */
+  leaving?: Seen[];
   api?: ApiFacts;
   apiProblem?: string;
 }
@@ -40,6 +51,10 @@ export interface Goal {
 /** Everything a plan is computed from. */
 export interface Situation extends Goal, Observation {
   replace: ReadonlySet<string>;
+  /** Members that the file no longer has are removed. */
+  prune?: boolean;
+  /** Only these hosts are changed. */
+  limit?: ReadonlySet<string>;
   /** The id that the cluster gets if it has none yet. */
   newClusterId: string;
 }
@@ -60,6 +75,8 @@ export interface Run extends Goal {
   podRoutes?: string;
   /** Hosts with a step that failed or was skipped. */
   failedHosts: Set<string>;
+  /** Ids of the steps that have succeeded. */
+  done: Set<string>;
   smokeTestPassed?: boolean;
   saveKubeconfig(): Promise<void>;
 }
@@ -67,6 +84,10 @@ export interface Run extends Goal {
 export interface ClusterStep extends Step<Run> {
   /** Files that the step writes. They are recorded, and their originals kept, before it runs. */
   files?: { path: string; digest?: string }[];
+  /** Files of others that it edits. */
+  edits?: string[];
+  /** Steps that it runs as one. */
+  parts?: ClusterStep[];
   /** The unit that the step sets up. */
   unit?: string;
   /** Prints what is worth reading on the host if the step fails. */
@@ -105,6 +126,18 @@ export type HostStepName =
   | 'serving-certificate'
   | 'pod-network'
   | 'pod-routes'
+  | 'note'
+  | 'credentials'
+  | 'names'
+  | 'switch'
+  | 'roll-server'
+  | 'roll-node'
+  | 'demote'
+  | 'remove'
+  | 'retire-endpoint'
+  | 'drop-names'
+  | 'drop-routes'
+  | 'unpin'
   | 'settle';
 
 export const stepId = (name: HostStepName, host: { name: string }): string => `${name}:${host.name}`;
@@ -128,8 +161,11 @@ export const STEP = {
   cluster: 'cluster',
   podRanges: 'pod-ranges',
   dns: 'dns',
+  note: 'note',
   smokeTest: 'smoke-test',
 } as const;
+
+export const sharedStepId = (name: string): string => `shared:${name}`;
 
 /** Transfers share the operator's uplink, and joins all rewrite one ConfigMap. */
 export const LANES = { transfer: 4, join: 10, host: 64 };

@@ -3,13 +3,15 @@ import { addLearner, memberOf, promote, removeMember, SNAPSHOTS, snapshot, waitF
 import { ETCD_PEER_PORT, peerUrl } from '../facts/etcd.js';
 import type { Seen } from '../facts/host.js';
 import { namesOf } from '../util/text.js';
-import { type ClusterStep, hostStep, onEach, type Run, type Situation, STEP, stepId } from './context.js';
+import { type ClusterStep, hostStep, onEach, type Run, type Situation, STEP, stepIds } from './context.js';
+import { prepared } from './host-steps.js';
+import { isDead } from './removal-steps.js';
 import { hasEtcdData, holdsEtcdFiles, type Standing } from './standing.js';
 
 const START_SECONDS = 240;
 
 const etcdStep = ({ distribution }: Situation, host: Seen, needs: string[]) => ({
-  ...hostStep('etcd', host, [stepId('start', host), ...needs]),
+  ...hostStep('etcd', host, [...prepared(host), ...stepIds(host, 'start', 'credentials'), ...needs]),
   logs: distribution.logs('etcd'),
   fix: `Check that the etcd hosts reach each other on port ${ETCD_PEER_PORT} and that their clocks agree, then run \`keelson apply\` again.`,
 });
@@ -37,10 +39,15 @@ async function join(run: Run, via: Seen, host: Seen): Promise<void> {
 }
 
 /** After a snapshot, dead members leave. Then new ones join one by one, since etcd takes one learner at a time. */
-function membershipSteps(situation: Situation, { etcdMembers }: Standing, via: Seen, joiners: Seen[]): ClusterStep[] {
+function membershipSteps(situation: Situation, standing: Standing, via: Seen, joiners: Seen[]): ClusterStep[] {
+  const { etcdMembers, leaving } = standing;
+  const dead = onEach(
+    'remove',
+    leaving.filter((member) => isDead(situation, standing, member)),
+  );
   const removals = joiners.flatMap((host): ClusterStep[] => {
-    const listed = memberOf(etcdMembers, host) ?? etcdMembers?.find(({ name }) => name === host.name);
-    const member = listed?.started ? listed : undefined;
+    const listed = etcdMembers?.find(({ name }) => name === host.name) ?? memberOf(etcdMembers, host);
+    const member = listed?.started && !leaving.some(({ name }) => name === listed.name) ? listed : undefined;
     const hasFiles = holdsEtcdFiles(situation, host);
     if (hasEtcdData(situation, host) || !(member || hasFiles)) return [];
     const summary = hasFiles
@@ -50,11 +57,12 @@ function membershipSteps(situation: Situation, { etcdMembers }: Standing, via: S
       await run.distribution.retireEtcd(run, host);
       if (member) await removeMember(run, via, member);
     };
-    return [{ ...hostStep('etcd-remove', host, [STEP.snapshot]), summary, disruptive: true, run }];
+    return [{ ...hostStep('etcd-remove', host, [STEP.snapshot, ...dead]), summary, disruptive: true, run }];
   });
   const joins = joiners.map((host, index) => ({
     ...etcdStep(situation, host, [
       STEP.snapshot,
+      ...dead,
       ...removals.map(({ id }) => id),
       ...onEach('etcd', joiners.slice(0, index)),
     ]),
@@ -62,8 +70,18 @@ function membershipSteps(situation: Situation, { etcdMembers }: Standing, via: S
     disruptive: true,
     run: (run: Run) => join(run, via, host),
   }));
+  return [...removals, ...joins];
+}
+
+/** One snapshot, if any of the steps asks for it. It is taken as late as it can be, once the hosts have their files. */
+export function snapshotSteps({ voters }: Standing, steps: readonly ClusterStep[]): ClusterStep[] {
+  const via = voters.find(isEtcd) ?? voters[0];
+  const askers = steps.filter(({ needs }) => needs?.includes(STEP.snapshot));
+  if (!via || askers.length === 0) return [];
+  const restartsOnly = askers.every(({ id }) => id.startsWith('roll-'));
+  const after = restartsOnly ? steps.filter(({ lane }) => lane === 'transfer').map(({ id }) => id) : [];
   const summary = `Save an etcd snapshot in ${SNAPSHOTS}`;
-  return [{ id: STEP.snapshot, host: via.name, summary, run: (run) => snapshot(run, via) }, ...removals, ...joins];
+  return [{ id: STEP.snapshot, host: via.name, summary, after, run: (run) => snapshot(run, via) }];
 }
 
 export function etcdSteps(situation: Situation, standing: Standing): ClusterStep[] {

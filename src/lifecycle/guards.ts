@@ -1,14 +1,14 @@
-import { hasRole, isControlPlane, isEtcd, isServer } from '../config/cluster.js';
+import { isControlPlane, isEtcd, isServer } from '../config/cluster.js';
 import { waived } from '../diagnose/waive.js';
 import { memberOf } from '../etcd/members.js';
 import type { Seen } from '../facts/host.js';
-import type { Member } from '../facts/record.js';
-import { error, type Finding, hasError, warning } from '../findings.js';
+import { error, type Finding, hasError } from '../findings.js';
 import { replaceAdvice } from '../remote/ssh-errors.js';
 import { namesOf } from '../util/text.js';
 import type { Situation } from './context.js';
-import { droppedMembers } from './identity.js';
-import { changedSettings } from './settings.js';
+import { removalFindings } from './removal-guards.js';
+import { immutableChanges } from './settings.js';
+import { skewFindings } from './skew.js';
 import { hasEtcdData, holdsEtcdFiles, isReplacing, type Standing } from './standing.js';
 
 const resetAdvice = ({ cluster }: Situation) => `\`keelson reset --confirm ${cluster.spec.name}\``;
@@ -100,6 +100,12 @@ function clusterGuards(situation: Situation, standing: Standing): Finding[] {
       'No host that answers knows the cluster, but one that is silent may. Keelson will not start a second one.';
     return [error('hosts-unreachable', message, 'Bring every host back, then run the command again.')];
   }
+  const { limit } = situation;
+  if (!standing.founded && limit && hosts.some((host) => isServer(host) && !limit.has(host.name))) {
+    const message =
+      'A cluster is started on all its control-plane and etcd hosts together, and --limit leaves one out.';
+    return [error('limit-too-narrow', message, 'Name them all, or apply without --limit.')];
+  }
   const exists =
     standing.founded || hosts.some((host) => hasEtcdData(situation, host) || distribution.progress(host.facts).node);
   const hasSecrets = hosts.some((host) => isControlPlane(host) && distribution.progress(host.facts).secrets);
@@ -148,27 +154,21 @@ function splitEtcd({ voters }: Standing): Finding[] {
   return [error('etcd-cluster-id-mismatch', 'The etcd hosts form more than one cluster.', fix, { evidence })];
 }
 
-/** Quorum, locks and health gates count the file's servers, so none may be missing. A forgotten balancer would take the address. */
-function droppedFinding(member: Member): Finding {
-  const message = `${member.name} is a member of the cluster and is not in the file. It is left as it is.`;
-  const report = isServer(member) || hasRole(member, 'load-balancer') ? error : warning;
-  return report('host-not-in-file', message, 'List it in `hosts` again.', { host: member.name });
-}
-
 /** Errors here stop the run before it changes anything. */
 export function guardFindings(situation: Situation, standing: Standing): Finding[] {
-  const { cluster, hosts, distribution } = situation;
+  const { hosts, distribution } = situation;
   const split = splitEtcd(standing);
   // Which side has the cluster's data is not known, so no advice about single hosts would be safe.
   if (split.length > 0) return split;
   const built = hosts.filter((host) => distribution.progress(host.facts).node || hasEtcdData(situation, host));
-  const changed = changedSettings(situation, built);
+  const changed = immutableChanges(situation, built);
   // Under other settings, such as another data folder, a healthy host could look damaged.
-  const unchanged = hosts.filter((host) => !built.includes(host) || changedSettings(situation, [host]).length === 0);
+  const unchanged = hosts.filter((host) => !built.includes(host) || immutableChanges(situation, [host]).length === 0);
   return [
     ...unchanged.flatMap((host) => hostGuards(situation, standing, host)),
+    ...removalFindings(situation, standing),
     ...clusterGuards(situation, standing),
     ...changed,
-    ...droppedMembers(cluster, hosts).map(droppedFinding),
+    ...skewFindings(situation),
   ];
 }

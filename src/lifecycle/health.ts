@@ -1,11 +1,12 @@
-import { isControlPlane } from '../config/cluster.js';
+import { isControlPlane, isEtcd } from '../config/cluster.js';
 import { memberOf, waitForQuorum } from '../etcd/members.js';
+import type { Seen } from '../facts/host.js';
 import { error, KeelsonError } from '../findings.js';
 import { isReady, NODES, type Node, named } from '../kube/objects.js';
 import { CommandError } from '../remote/remote.js';
 import { namesOf } from '../util/text.js';
 import { waitFor } from '../util/wait.js';
-import type { ClusterStep, Run, Situation } from './context.js';
+import { type ClusterStep, type Run, type Situation, stepId } from './context.js';
 import { absentServers } from './guards.js';
 import { hasEtcdData, standingOf } from './standing.js';
 
@@ -29,25 +30,39 @@ export function healthGate(run: Run, situation: Situation): (step: ClusterStep) 
   const { founded, etcdMembers } = standingOf(situation);
   const { hosts, distribution, api } = situation;
   const absent = absentServers(situation);
-  const voters = hosts.filter((host) => hasEtcdData(situation, host) && !memberOf(etcdMembers, host)?.learner);
-  const controlPlanes = hosts.filter((host) => isControlPlane(host) && distribution.progress(host.facts).controlPlane);
+  const isVoter = (host: Seen) => hasEtcdData(situation, host) && !memberOf(etcdMembers, host)?.learner;
+  const batches = new Map<string, Promise<void>>();
   let previous: string | undefined;
 
-  return async (step) => {
+  async function check(step: ClusterStep): Promise<void> {
     if (absent.length > 0) throw new KeelsonError(disruptionBlocked(absent));
     if (!founded) return;
-    const others = <T extends { name: string }>(list: T[]) => list.filter(({ name }) => name !== step.host);
+    const others = hosts.filter(({ name }) => name !== step.host);
+    const voters = others.filter((host) => isEtcd(host) && (isVoter(host) || run.done.has(stepId('etcd', host))));
+    const controlPlanes = others.filter(
+      (host) =>
+        isControlPlane(host) &&
+        (distribution.progress(host.facts).controlPlane || run.done.has(stepId('control-plane', host))),
+    );
     await Promise.all([
-      ...others(voters).map((host) => waitForQuorum(run, host, GATE_SECONDS)),
-      ...others(controlPlanes).map((host) => waitForApiServer(run, host, GATE_SECONDS)),
+      ...voters.map((host) => waitForQuorum(run, host, GATE_SECONDS)),
+      ...controlPlanes.map((host) => waitForApiServer(run, host, GATE_SECONDS)),
     ]);
     // The Node of a machine being replaced is Ready in name only, and about to go.
-    const wasServing =
-      previous && previous !== step.host && isReady(api?.nodes.get(previous)) && !situation.replace.has(previous);
-    if (previous && wasServing) {
-      const wait = { what: `${previous} to be Ready again`, seconds: GATE_SECONDS };
-      await run.api.until(named(NODES, previous), wait, ([node]: Node[]) => isReady(node));
+    const served = others.find(
+      ({ name }) => name === previous && isReady(api?.nodes.get(name)) && !situation.replace.has(name),
+    );
+    if (served) {
+      const wait = { what: `${served.name} to be Ready again`, seconds: GATE_SECONDS };
+      await run.api.until(named(NODES, served.name), wait, ([node]: Node[]) => isReady(node));
     }
     previous = step.host;
+  }
+
+  return (step) => {
+    const key = step.batch ?? step.id;
+    const checked = batches.get(key) ?? check(step);
+    batches.set(key, checked);
+    return checked;
   };
 }

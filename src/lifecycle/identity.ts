@@ -1,6 +1,6 @@
-import type { Cluster } from '../config/cluster.js';
+import { type Cluster, isServer } from '../config/cluster.js';
 import type { Seen } from '../facts/host.js';
-import { type Member, RECORD_PATH } from '../facts/record.js';
+import { type HostRecord, type Member, RECORD_PATH } from '../facts/record.js';
 import { error, type Finding } from '../findings.js';
 
 /** Whether these hosts all belong to the file's cluster, under the names it gives them. Nothing is touched otherwise. */
@@ -41,11 +41,21 @@ export function identityFindings(cluster: Cluster, hosts: readonly Seen[]): Find
   });
 }
 
+/** Servers list every member and are never left out of a removal, so other records count only where theirs are missing. */
+export function authoritativeRecords(hosts: readonly Seen[]): HostRecord[] {
+  const recordsOf = (list: readonly Seen[]) => list.flatMap(({ facts }) => facts.record.value ?? []);
+  const ofServers = recordsOf(hosts.filter(isServer));
+  return ofServers.length > 0 ? ofServers : recordsOf(hosts);
+}
+
+export const uniqueMembers = (members: Member[]): Member[] => [
+  ...new Map(members.map((member) => [member.name, member])).values(),
+];
+
 /** Members that the hosts' records name and the file does not. */
 export function droppedMembers(cluster: Cluster, hosts: readonly Seen[]): Member[] {
   const listed = new Set(cluster.hosts.map(({ name }) => name));
-  const members = hosts.flatMap(
-    ({ facts }) => facts.record.value?.members.filter(({ name }) => !listed.has(name)) ?? [],
+  return uniqueMembers(authoritativeRecords(hosts).flatMap(({ members }) => members)).filter(
+    ({ name }) => !listed.has(name),
   );
-  return [...new Map(members.map((member) => [member.name, member])).values()];
 }

@@ -4,7 +4,8 @@ import { applySetup, type Setup, setupSteps } from '../host/setup.js';
 import { collectionOf, isReady, NODES, type Node } from '../kube/objects.js';
 import { podNetworkSetup, podRoutesSetup, routesScript } from '../network/bridge.js';
 import { required } from '../util/objects.js';
-import { type ClusterStep, onEach, type Run, type Situation, STEP } from './context.js';
+import { namesOf } from '../util/text.js';
+import { type ClusterStep, hostStep, onEach, type Run, type Situation, STEP } from './context.js';
 import { nodeOf, registered } from './node-steps.js';
 
 /** A setup whose content comes from the running cluster. The plan knows its files and not what they will hold. */
@@ -46,6 +47,26 @@ function podRoutesSteps(situation: Situation, hosts: Seen[]): ClusterStep[] {
     ),
   );
   return [collect, ...steps.map((step) => ({ ...step, needs: [...(step.needs ?? []), STEP.podRanges] }))];
+}
+
+/** Routes to a node that leaves go only once it has. */
+export function dropRouteSteps(
+  { cluster, hosts, api }: Situation,
+  leaving: readonly { name: string }[],
+): ClusterStep[] {
+  const { cni, pods } = cluster.spec.network;
+  const gone = leaving.filter(({ name }) => api?.nodes.has(name));
+  if (cni !== 'bridge' || gone.length === 0) return [];
+  let nodes: Promise<Node[]> | undefined;
+  return hosts.filter(isNode).map((host) => ({
+    ...hostStep('drop-routes', host, onEach('remove', gone)),
+    summary: `Stop routing to the pods of ${namesOf(gone)}`,
+    lane: 'host',
+    async run(run) {
+      nodes ??= run.api.list<Node>(NODES);
+      await applySetup(run, host, podRoutesSetup(host, routesScript(pods, await nodes)));
+    },
+  }));
 }
 
 const takesPods = (node: Node): boolean =>

@@ -21,6 +21,7 @@ const labelsOf = (host: Host): Record<string, string> => ({
   ...(isControlPlane(host) && { [CONTROL_PLANE]: '' }),
   ...(hasRole(host, 'worker') && { 'node-role.kubernetes.io/worker': '' }),
   ...(isReserved(host) && { 'node.kubernetes.io/exclude-from-external-load-balancers': '' }),
+  ...(host.zone && { 'topology.kubernetes.io/zone': host.zone }),
   ...host.labels,
 });
 

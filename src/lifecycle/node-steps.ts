@@ -3,15 +3,28 @@ import { isNode, isServer } from '../config/cluster.js';
 import { waitForEndpoint } from '../endpoint/reach.js';
 import type { Seen } from '../facts/host.js';
 import { hasStatus } from '../kube/connection.js';
+import { unfence } from '../kube/fence.js';
 import { isReady, NODES, type Node, named } from '../kube/objects.js';
 import { waitFor } from '../util/wait.js';
-import { type ClusterStep, hostStep, type Run, type Situation, STEP, stepId, stepIds } from './context.js';
+import {
+  type ClusterStep,
+  hostStep,
+  onEach,
+  type Run,
+  type Situation,
+  STEP,
+  sharedStepId,
+  stepId,
+  stepIds,
+} from './context.js';
 import { prepared } from './host-steps.js';
 import { markChanges } from './node-marks.js';
+import { isUpgrading } from './skew.js';
 import { isReplacing } from './standing.js';
 
-/** The Node of an earlier machine or attempt would keep the new kubelet from joining. */
-export const forgetNode = (run: Run, host: Seen): Promise<void> => run.api.delete(`${NODES}/${host.name}`);
+/** The Node of an earlier machine or attempt would keep the new kubelet from joining, as would its removal. */
+export const forgetNode = (run: Run, { name }: Seen): Promise<unknown> =>
+  Promise.all([run.api.delete(`${NODES}/${name}`), unfence(run.api, name)]);
 
 /** Marks a step that deletes the Node of a host that is still serving pods. */
 export const rejoining = (situation: Situation, host: Seen): Partial<ClusterStep> =>
@@ -30,8 +43,13 @@ export const registered = (run: Run, host: Seen): Promise<Node> =>
     ([node]: Node[]) => (node?.spec.podCIDR ? node : undefined),
   );
 
-const joinStep = ({ distribution }: Situation, host: Seen): ClusterStep => ({
-  ...hostStep('join', host, [...prepared(host), STEP.cluster]),
+/** A kubelet may not be newer than any API server. */
+const upgraded = (situation: Situation): string[] =>
+  isUpgrading(situation) ? onEach('roll-server', situation.hosts.filter(isServer)) : [];
+
+const joinStep = ({ distribution }: Situation, host: Seen, needs: string[]): ClusterStep => ({
+  ...hostStep('join', host, [...prepared(host), STEP.cluster, ...needs]),
+  after: [sharedStepId('configuration')],
   summary: 'Join the cluster, with a token made for this join',
   lane: 'join',
   logs: distribution.logs('node'),
@@ -85,10 +103,11 @@ function certificateSteps({ distribution, api }: Situation, host: Seen): Cluster
 }
 
 export function nodeSteps(situation: Situation): ClusterStep[] {
+  const needs = upgraded(situation);
   return situation.hosts.filter(isNode).flatMap((host) => {
     const joins = !isServer(host) && !situation.distribution.progress(host.facts).node;
     return [
-      ...(joins ? [{ ...joinStep(situation, host), ...rejoining(situation, host) }] : []),
+      ...(joins ? [{ ...joinStep(situation, host, needs), ...rejoining(situation, host) }] : []),
       ...markSteps(situation, host),
       ...certificateSteps(situation, host),
     ];

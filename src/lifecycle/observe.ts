@@ -4,12 +4,17 @@ import type { Distribution } from '../distros/distribution.js';
 import { ENDPOINT_WATCHES } from '../endpoint/index.js';
 import type { Reader } from '../facts/fact.js';
 import { hostFacts, type Seen } from '../facts/host.js';
+import type { Member } from '../facts/record.js';
 import { error, type Finding, KeelsonError, messageOf } from '../findings.js';
 import { containerdWatch } from '../host/containerd.js';
 import { preparationWatches } from '../host/preparation.js';
 import type { KubeClient } from '../kube/client.js';
 import { findLitter } from '../kube/litter.js';
 import { inSystem, NODES, type Node, named } from '../kube/objects.js';
+import { readRecipes } from '../kube/recipes.js';
+import { removedApisIn } from '../kube/removed-apis.js';
+import type { ApiServer } from '../kube/server.js';
+import { localVolumes } from '../kube/volumes.js';
 import { bridgeWatch } from '../network/bridge.js';
 import { CommandError } from '../remote/remote.js';
 import type { ApiFacts, Observation } from './context.js';
@@ -48,17 +53,47 @@ export async function observeHosts(
   };
 }
 
-export async function observeApi(api: Pick<KubeClient, 'list'>, hosts: readonly Host[]): Promise<ApiFacts> {
-  const [nodes, dns, requests, litter] = await Promise.all([
+/** `prunes`: a host is about to be removed. */
+export async function observeApi(
+  api: Pick<KubeClient, 'list'>,
+  hosts: readonly Host[],
+  prunes = false,
+): Promise<ApiFacts> {
+  const [nodes, dns, requests, litter, recipes, volumes] = await Promise.all([
     api.list<Node>(NODES),
     api.list(named(inSystem('deployments', '/apis/apps/v1'), 'coredns')),
     openRequests(api, hosts),
     findLitter(api),
+    readRecipes(api),
+    prunes ? localVolumes(api) : undefined,
   ]);
   return {
     nodes: new Map(nodes.map((node) => [node.metadata.name, node])),
     hasDns: dns.length > 0,
     awaitingCertificate: new Set(requests.map(({ host }) => host.name)),
     littered: litter.length > 0,
+    recipes,
+    localVolumes: volumes,
   };
 }
+
+/** What only a restart of API servers has to know. Each is asked by itself, as each counts its own requests. */
+export async function observeApiServers(servers: readonly ApiServer[], upgrading: boolean) {
+  const read = async (server: ApiServer) => {
+    const connection = await server.connect();
+    const metrics = upgrading ? await connection.text({ method: 'GET', path: '/metrics' }) : '';
+    connection.close();
+    return removedApisIn(metrics);
+  };
+  const answers = await Promise.all(servers.map((server) => read(server).catch(() => undefined)));
+  return {
+    unready: new Set(servers.filter((_, index) => !answers[index]).map(({ remote }) => remote.host)),
+    removedApis: answers.flatMap((apis) => apis ?? []),
+  };
+}
+
+/** A member that has left the file, as it is reached: with the file's SSH defaults and its own recorded address. */
+export const asHost = ({ spec }: Cluster, { name, address, roles, ssh }: Member): Host => ({
+  ...{ name, address, roles, labels: {}, taints: [] },
+  ssh: { ...spec.ssh, host: ssh.host, port: ssh.port, user: ssh.user ?? spec.ssh.user },
+});

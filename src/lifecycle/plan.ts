@@ -1,16 +1,17 @@
 import { byName, isServer } from '../config/cluster.js';
 import { preflight } from '../diagnose/preflight.js';
+import type { Seen } from '../facts/host.js';
 import { error, type Finding, hasError } from '../findings.js';
 import type { ClusterStep, Situation } from './context.js';
+import { snapshotSteps } from './etcd-steps.js';
 import { absentServers, guardFindings } from './guards.js';
 import { disruptionBlocked } from './health.js';
-import { hostSteps } from './host-steps.js';
 import { identityFindings } from './identity.js';
-import { networkSteps } from './network-steps.js';
-import { nodeSteps } from './node-steps.js';
-import { memberLists, recordIsStale, recordSteps } from './record-steps.js';
-import { serverSteps } from './server-steps.js';
+import { withinLimit } from './limit.js';
+import { memberLists, recordIsStale, recordSteps, staying } from './record-steps.js';
+import { outageFindings } from './roll-server.js';
 import { bundleFindings } from './software.js';
+import { ordered, stagesOf } from './stages.js';
 import { type Standing, standingOf } from './standing.js';
 import { verifyStep } from './verify-step.js';
 
@@ -38,16 +39,20 @@ function objections(situation: Situation, standing: Standing): Finding[] {
 }
 
 /** Adds what surrounds any change: each host's record before it, the smoke test after it. */
-function framed(situation: Situation, standing: Standing, work: ClusterStep[]): ClusterStep[] {
+export function framed(whole: Situation, standing: Standing, work: ClusterStep[]): ClusterStep[] {
+  const within = ({ name }: Seen) => whole.limit?.has(name) !== false;
+  const situation = { ...whole, hosts: whole.hosts.filter((host) => within(host) || host.facts.record.value) };
   const membersOf = memberLists(situation, standing);
   const byHost = new Map(situation.hosts.map(({ name }) => [name, [] as ClusterStep[]]));
   for (const step of work) byHost.get(step.host ?? '')?.push(step);
   const records = situation.hosts.flatMap((host) => {
     const steps = byHost.get(host.name) ?? [];
-    const concerned = steps.length > 0 || recordIsStale(host, membersOf(host)) || (!standing.founded && isServer(host));
+    const stale =
+      recordIsStale(host, staying(situation, standing, membersOf(host))) || (!standing.founded && isServer(host));
+    const concerned = steps.length > 0 || (stale && (within(host) || (isServer(host) && work.length > 0)));
     return concerned ? [recordSteps(situation, standing, host, steps, membersOf(host))] : [];
   });
-  const steps = [...records.map(({ open }) => open), ...work];
+  const steps = [...records.map(({ open }) => open), ...snapshotSteps(standing, work), ...work];
   if (steps.length === 0 && !situation.api?.littered) return [];
   return [...steps, verifyStep(situation, steps), ...records.map(({ settle }) => settle)];
 }
@@ -63,13 +68,16 @@ export function planCluster(observed: Situation): Plan {
   if (hasError(objected) || findings.some(({ id }) => id === 'host-key-changed'))
     return { steps: [], findings, refused: true };
 
-  const onHosts = [...hosts.flatMap((host) => hostSteps(situation, host)), ...serverSteps(situation, standing)];
+  const stages = stagesOf(situation, standing);
   // With the API down, only a repair on the hosts could help. What the API would have shown is then done over.
+  const repairs = stages.hosts.length + stages.serverRolls.length > 0;
   const unsettled = hosts.some(({ facts }) => facts.record.value?.state === 'changing');
-  if (standing.founded && !situation.api && onHosts.length === 0 && !unsettled) {
+  if (standing.founded && !situation.api && (standing.leaving.length > 0 || !(repairs || unsettled))) {
     return { steps: [], findings: [...findings, apiUnreachable(situation.apiProblem)], refused: true };
   }
-  const steps = framed(situation, standing, [...onHosts, ...nodeSteps(situation), ...networkSteps(situation)]);
+  const limited = withinLimit(situation, Object.values(stages).flat());
+  const steps = framed(situation, standing, ordered(situation, stages, limited.kept));
+  findings.push(...limited.findings, ...outageFindings(steps));
   const absent = absentServers(situation);
   if (absent.length > 0 && steps.some((step) => step.disruptive)) findings.push(disruptionBlocked(absent));
   return { steps, findings, refused: false };

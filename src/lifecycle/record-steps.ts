@@ -5,7 +5,7 @@ import type { Seen } from '../facts/host.js';
 import { type HostRecord, type Member, RECORD_FORMAT, RECORD_PATH } from '../facts/record.js';
 import { runtimeData } from '../host/containerd.js';
 import { isActive } from '../host/units.js';
-import { type ClusterStep, type Situation, STEP, stepId } from './context.js';
+import { type ClusterStep, onEach, type Situation, STEP, stepId } from './context.js';
 import { builtInSettings } from './settings.js';
 import { softwareOf } from './software.js';
 import { isReplacing, type Standing } from './standing.js';
@@ -14,7 +14,7 @@ const asMember = ({ name, address, roles, ssh, facts }: Seen): Member => ({
   name,
   address,
   roles,
-  ssh: { host: ssh.host ?? address, ...(ssh.port && { port: ssh.port }) },
+  ssh: { host: ssh.host ?? address, ...(ssh.port && { port: ssh.port }), ...(ssh.user && { user: ssh.user }) },
   hostKeys: facts.hostKeys,
 });
 
@@ -27,12 +27,25 @@ export function memberLists({ hosts }: Situation, standing: Standing): (host: Se
   return (host) => (isServer(host) ? all : servers);
 }
 
+/** Records name a leaving member until it has left, so that an interrupted removal is not forgotten. */
+export const staying = ({ limit }: Situation, { leaving }: Standing, members: Member[]): Member[] =>
+  members.filter(({ name }) => !leaving.some((member) => member.name === name) || limit?.has(name) === false);
+
 /** How a host is reached differs between operators, and is no reason to change anything. */
-const identities = (members: Member[]) => members.map(({ name, address, hostKeys }) => ({ name, address, hostKeys }));
+const identities = (members: Member[]) =>
+  members.map(({ name, address, roles, hostKeys }) => ({ name, address, roles, hostKeys }));
 
 export function recordIsStale(host: Seen, members: Member[]): boolean {
   const record = host.facts.record.value;
   return record?.state !== 'settled' || !isDeepStrictEqual(identities(record.members), identities(members));
+}
+
+function applied(situation: Situation, host: Seen): Pick<HostRecord, 'settings' | 'versions'> {
+  const { runtime, programs } = softwareOf(situation, host);
+  return {
+    settings: builtInSettings(situation, host),
+    versions: Object.fromEntries([...runtime, ...programs].map(({ component, version }) => [component, version])),
+  };
 }
 
 function nextRecord(
@@ -45,12 +58,13 @@ function nextRecord(
   const { cluster, distribution } = situation;
   const { facts } = host;
   const old = facts.record.value;
-  const { runtime, programs } = softwareOf(situation, host);
+  const all = steps.flatMap((step) => [step, ...(step.parts ?? [])]);
+  const running = old?.founded && distribution.progress(facts).node;
   const exists = (path: string) => facts.texts.has(path) || facts.programs.has(path);
-  const files = steps
+  const files = all
     .flatMap((step) => step.files ?? [])
     .map(({ path, digest }) => [path, { digest, original: old?.files[path]?.original ?? exists(path) }]);
-  const units = steps.flatMap(({ unit }) =>
+  const units = all.flatMap(({ unit }) =>
     unit ? [[unit, old?.units[unit] ?? { original: isActive(host, unit) }]] : [],
   );
   const data = runsKubelet(host) ? [...distribution.data(cluster, host), ...runtimeData(cluster)] : [];
@@ -63,13 +77,14 @@ function nextRecord(
     founded: standing.founded,
     founders: standing.founders,
     replacing: isReplacing(situation, host),
-    settings: builtInSettings(situation, host),
-    versions: Object.fromEntries([...runtime, ...programs].map(({ component, version }) => [component, version])),
+    // What a running host is built with changes only once the change has worked.
+    ...(running ? { settings: old.settings, versions: old.versions } : applied(situation, host)),
     files: { ...old?.files, ...Object.fromEntries(files) },
     units: { ...old?.units, ...Object.fromEntries(units) },
     packages: old?.packages ?? [],
     data: old?.data.length ? old.data : data.filter((path) => !facts.present.has(path)),
     members,
+    ...(isServer(host) && { removed: standing.removed }),
   };
 }
 
@@ -96,8 +111,16 @@ export function recordSteps(
     host: host.name,
     summary: 'Record that the host is done',
     lane: 'host',
-    needs: [open.id, ...steps.map(({ id }) => id), STEP.smokeTest],
-    run: (run) => run.records.update(host, () => ({ state: 'settled', founded: true, replacing: false })),
+    needs: [open.id, ...steps.map(({ id }) => id), ...onEach('remove', standing.leaving), STEP.smokeTest],
+    run: (run) =>
+      run.records.update(host, () => ({
+        // Under a limit or after a failure, some of the file may not be in effect.
+        ...(!situation.limit && run.failedHosts.size === 0 && applied(situation, host)),
+        state: 'settled',
+        founded: true,
+        replacing: false,
+        members: staying(situation, standing, members),
+      })),
   };
   return { open, settle };
 }

@@ -2,6 +2,7 @@ import { isControlPlane, isEtcd, isServer } from '../config/cluster.js';
 import { vipHolders } from '../config/layout.js';
 import { waitForEndpoint } from '../endpoint/reach.js';
 import type { Seen } from '../facts/host.js';
+import { storeRecipes } from '../kube/recipes.js';
 import { required } from '../util/objects.js';
 import { type ClusterStep, hostStep, onEach, type Situation, STEP, stepId, stepIds } from './context.js';
 import { etcdSteps } from './etcd-steps.js';
@@ -38,13 +39,27 @@ const startStep = ({ distribution, api }: Situation, host: Seen): ClusterStep =>
   summary: 'Issue certificates and start the kubelet',
   logs: distribution.logs('node'),
   async run(run) {
-    if (api?.nodes.has(host.name)) await forgetNode(run, host);
+    if (api) await forgetNode(run, host);
     await distribution.startServer(run, host);
   },
 });
 
+function credentialSteps({ distribution }: Situation, host: Seen): ClusterStep[] {
+  const { node, credentials } = distribution.progress(host.facts);
+  const lacks = (isControlPlane(host) && !credentials.controlPlane) || (isEtcd(host) && !credentials.etcd);
+  if (!node || !lacks) return [];
+  const step = hostStep('credentials', host, stepIds(host, 'secrets', 'programs'));
+  return [
+    { ...step, summary: 'Issue the certificates of its roles', run: (run) => distribution.addCredentials(run, host) },
+  ];
+}
+
 const controlPlaneStep = ({ distribution }: Situation, host: Seen, etcd: Seen[]): ClusterStep => ({
-  ...hostStep('control-plane', host, [stepId('start', host), ...onEach('etcd', isEtcd(host) ? [host] : etcd)]),
+  ...hostStep('control-plane', host, [
+    ...prepared(host),
+    ...stepIds(host, 'start', 'credentials'),
+    ...onEach('etcd', isEtcd(host) ? [host] : etcd),
+  ]),
   summary: 'Start the API server, controller manager and scheduler',
   logs: distribution.logs('control-plane'),
   fix: 'The logs above name the cause. Mend it and run `keelson apply` again.',
@@ -69,6 +84,7 @@ function clusterStep({ cluster, distribution }: Situation, servers: Seen[]): Clu
       const host = await Promise.any(ready).catch((all: AggregateError) => Promise.reject(all.errors[0]));
       await waitForEndpoint(run, host);
       await distribution.completeCluster(run, host);
+      await storeRecipes(run.api, distribution.shared(run));
       await Promise.all(servers.map((server) => run.records.update(server, () => ({ founded: true }))));
     },
   };
@@ -84,6 +100,7 @@ export function serverSteps(situation: Situation, standing: Standing): ClusterSt
     ...servers
       .filter((host) => !progress(host).node)
       .map((host) => ({ ...startStep(situation, host), ...rejoining(situation, host) })),
+    ...servers.flatMap((host) => credentialSteps(situation, host)),
     ...etcdSteps(situation, standing),
     ...starting.map((host) => controlPlaneStep(situation, host, servers.filter(isEtcd))),
     ...(standing.founded ? [] : [clusterStep(situation, servers)]),

@@ -6,7 +6,7 @@ import type { Seen } from '../facts/host.js';
 import { error, type Finding } from '../findings.js';
 import type { Goal } from './context.js';
 
-/** The settings that are built into a host when it joins. */
+/** The settings that a host's record keeps. */
 export function builtInSettings({ cluster, manifest }: Goal, host: Host): Record<string, unknown> {
   const { spec } = cluster;
   const { kubernetes, endpoint, network, kubeProxy, apiServer, controllerManager, scheduler } = spec;
@@ -39,6 +39,7 @@ export function builtInSettings({ cluster, manifest }: Goal, host: Host): Record
     'kubelet.config': config,
     'kubeProxy.mode': kubeProxy.mode,
     'kubeProxy.config': kubeProxy.config,
+    'os.proxy.noProxy': spec.os.proxy?.noProxy,
     'images.etcd': image('etcd'),
     'images.coredns': image('coredns'),
     'etcd.members': usesOthersEtcd
@@ -52,20 +53,53 @@ export function builtInSettings({ cluster, manifest }: Goal, host: Host): Record
   return JSON.parse(JSON.stringify(settings));
 }
 
+function changedKeys(goal: Goal, host: Seen): string[] {
+  const [before, after] = [host.facts.record.value?.settings ?? {}, builtInSettings(goal, host)];
+  return Object.keys(after).filter((key) => key in before && !isDeepStrictEqual(before[key], after[key]));
+}
+
+/** The file says of this host what it did when the last run there ended well. */
+export const isAsBuilt = (goal: Goal, host: Seen): boolean => changedKeys(goal, host).length === 0;
+
+const REJOIN = 'or prune the host and add it again';
+const REBUILD = 'or build a new cluster';
+const HOLDS_DATA = ['what the folder holds would be left behind', 'or prune each host and add it again'] as const;
+
+/** What cannot change on a running host: why, and the other way. All else is rolled out. */
+const IMMUTABLE: Record<string, readonly [string, string]> = {
+  address: ['its certificates, its etcd member and its Node are bound to it', REJOIN],
+  'is a Node': ['its kubelet has another kind of identity', REJOIN],
+  'kubernetes.distribution': ['the distributions store a cluster in different ways', REBUILD],
+  'network.pods': ['each Node keeps its share of the range for life', REBUILD],
+  'network.nodePrefix': ['each Node keeps its share of the range for life', REBUILD],
+  'network.services': ['each Service keeps its address for life', REBUILD],
+  'network.domain': ['running pods and issued tokens name it', REBUILD],
+  'network.cni': ['running pods would lose their network', REBUILD],
+  'containerd.dataDir': HOLDS_DATA,
+  'kubelet.dataDir': HOLDS_DATA,
+  'etcd.dataDir': HOLDS_DATA,
+};
+
+const valueAt = (settings: Record<string, unknown>, key: string): unknown =>
+  settings[key] ?? Object(settings[key.split('.')[0] ?? ''])[key.split('.')[1] ?? ''];
+
 /** A change that cannot be rolled out is refused, never ignored. Each is reported once, however many hosts it touches. */
-export function changedSettings(goal: Goal, built: readonly Seen[]): Finding[] {
+export function immutableChanges(goal: Goal, built: readonly Seen[]): Finding[] {
   const findings = new Map<string, Finding>();
   for (const host of built) {
-    const [before, after] = [host.facts.record.value?.settings ?? {}, builtInSettings(goal, host)];
-    for (const key of Object.keys(after)) {
-      if (!(key in before) || isDeepStrictEqual(before[key], after[key])) continue;
-      const evidence = `built with: ${JSON.stringify(before[key])}\nnow: ${JSON.stringify(after[key])}`;
-      const message = `\`${key}\` differs from what ${host.name} was built with, and Keelson cannot change it on a running host.`;
-      const implied =
-        key === 'roles' ? ' Where no host lists `etcd`, that role is implied; list it to keep it in place.' : '';
-      const fix = `Put the old value back, or run \`keelson reset\` and build the cluster anew.${implied}`;
-      if (!findings.has(key + evidence))
-        findings.set(key + evidence, error('change-unsupported', message, fix, { host: host.name, evidence }));
+    const settings = [host.facts.record.value?.settings ?? {}, builtInSettings(goal, host)];
+    for (const [key, [reason, otherwise]] of Object.entries(IMMUTABLE)) {
+      const [before, after] = settings.map((one) => valueAt(one, key));
+      if (before === undefined || after === undefined || before === after) continue;
+      const evidence = `built with: ${JSON.stringify(before)}\nnow: ${JSON.stringify(after)}`;
+      const subject = key === 'is a Node' ? `Whether ${host.name} is a Node` : `\`${key}\` of ${host.name}`;
+      const finding = error(
+        'change-unsupported',
+        `${subject} cannot change: ${reason}.`,
+        `Put the old value back, ${otherwise}.`,
+        { host: host.name, evidence },
+      );
+      if (!findings.has(key + evidence)) findings.set(key + evidence, finding);
     }
   }
   return [...findings.values()];

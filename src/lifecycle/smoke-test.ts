@@ -18,16 +18,15 @@ const SERVE = `trap exit TERM; echo "$0" >/tmp/index.html; httpd -f -p ${PORT} -
 const FETCH =
   'trap "exit 1" TERM; until [ "$(timeout "$2" wget -qO- "$1")" = "$0" ]; do sleep 0.2; done; echo "got $0"';
 
-function objectsOf(name: string, image: string, from: string, to: string): KubeObject[] {
-  const metadata = (role: string) => ({
-    name: `${name}-${role}`,
-    namespace: SYSTEM_NAMESPACE,
-    labels: { [TEMPORARY_LABEL]: `${name}-${role}` },
-  });
-  const pod = (role: string, nodeName: string, ...command: string[]) => ({
+const metadataOf = (name: string) => ({ name, namespace: SYSTEM_NAMESPACE, labels: { [TEMPORARY_LABEL]: name } });
+
+/** A pod that runs a shell command on one node, whatever its taints. */
+export function testPod({ manifest }: Run, name: string, nodeName: string, command: string[]) {
+  const image = required(select(manifest, 'images', SMOKE_IMAGE), 'The busybox image').name;
+  return {
     apiVersion: 'v1',
     kind: 'Pod',
-    metadata: metadata(role),
+    metadata: metadataOf(name),
     spec: {
       nodeName,
       restartPolicy: 'Never',
@@ -36,14 +35,18 @@ function objectsOf(name: string, image: string, from: string, to: string): KubeO
       terminationGracePeriodSeconds: 1,
       activeDeadlineSeconds: scaled(2 * SECONDS),
       securityContext: { runAsNonRoot: true, runAsUser: 65534 },
-      containers: [{ name: role, image, imagePullPolicy: 'IfNotPresent', command: ['sh', '-c', ...command] }],
+      containers: [{ name: 'test', image, imagePullPolicy: 'IfNotPresent', command: ['sh', '-c', ...command] }],
     },
-  });
-  const server = metadata('server');
+  };
+}
+
+function objectsOf(run: Run, name: string, from: string, to: string): KubeObject[] {
+  const server = metadataOf(`${name}-server`);
+  const url = `http://${server.name}.${SYSTEM_NAMESPACE}.svc:${PORT}/`;
   return [
     { apiVersion: 'v1', kind: 'Service', metadata: server, spec: { selector: server.labels, ports: [{ port: PORT }] } },
-    pod('server', to, SERVE, name),
-    pod('client', from, FETCH, name, `http://${server.name}.${SYSTEM_NAMESPACE}.svc:${PORT}/`, `${scaled(2)}`),
+    testPod(run, server.name, to, [SERVE, name]),
+    testPod(run, `${name}-client`, from, [FETCH, name, url, `${scaled(2)}`]),
   ];
 }
 
@@ -65,10 +68,9 @@ async function evidence(run: Run, client: string): Promise<string> {
 /** A pod on one node fetches a random word from a Service on another, by its DNS name. */
 export async function smokeTest(run: Run, from: string, to: string): Promise<void> {
   const name = `keelson-smoke-${randomBytes(4).toString('hex')}`;
-  const image = required(select(run.manifest, 'images', SMOKE_IMAGE), 'The busybox image').name;
   const client = `${name}-client`;
   try {
-    await Promise.all(objectsOf(name, image, from, to).map((object) => run.api.apply(collectionOf(object), object)));
+    await Promise.all(objectsOf(run, name, from, to).map((object) => run.api.apply(collectionOf(object), object)));
     const wait = { what: 'the smoke test', seconds: SECONDS };
     // The log shows success a second or two before the pod's phase does, and reading it tests the kubelet's certificate.
     await run.api.until(

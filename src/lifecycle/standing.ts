@@ -1,8 +1,9 @@
-import { isEtcd, isServer } from '../config/cluster.js';
+import { hasRole, isControlPlane, isEtcd, isServer } from '../config/cluster.js';
 import type { EtcdMember } from '../facts/etcd.js';
 import type { Seen } from '../facts/host.js';
 import type { Member } from '../facts/record.js';
 import type { Situation } from './context.js';
+import { authoritativeRecords, droppedMembers } from './identity.js';
 
 /** What the hosts, taken together, say about the cluster. */
 export interface Standing {
@@ -16,6 +17,12 @@ export interface Standing {
   etcdMembers?: EtcdMember[];
   /** Hosts whose etcd answered as part of a quorum. */
   voters: Seen[];
+  /** Members that this run removes. */
+  leaving: Member[];
+  /** Machines that are, or after this run will be, out of the cluster without having been cleaned. */
+  removed: Member[];
+  /** The addresses of those that could take the floating address. */
+  ghosts: string[];
 }
 
 export const holdsEtcdFiles = ({ cluster, distribution }: Situation, host: Seen): boolean =>
@@ -32,12 +39,35 @@ export function hasEtcdData(situation: Situation, host: Seen): boolean {
 export const isReplacing = (situation: Situation, host: Seen): boolean =>
   situation.replace.has(host.name) || host.facts.record.value?.replacing === true;
 
+/** With `--prune`, all that left the file. Otherwise, those whose address a replacement has taken. */
+function leavingMembers(situation: Situation): Member[] {
+  const { cluster, hosts, prune } = situation;
+  const replaced = ({ address }: Member) =>
+    hosts.some((host) => host.address === address && isReplacing(situation, host));
+  return droppedMembers(cluster, hosts).filter((member) => prune || replaced(member));
+}
+
+function removedMembers(situation: Situation, recorded: Member[], leaving: Member[]): Member[] {
+  const { cluster, hosts } = situation;
+  const dead = leaving.filter(({ name }) => !situation.leaving?.some((host) => host.name === name));
+  const moved = recorded.filter(({ name, address }) =>
+    hosts.some((host) => host.name === name && host.address !== address),
+  );
+  const all = [...authoritativeRecords(hosts).flatMap(({ removed = [] }) => removed), ...dead, ...moved];
+  // A machine at its address shows that it is gone for good.
+  const absent = all.filter(({ address }) => !cluster.hosts.some((host) => host.address === address));
+  return [...new Map(absent.map((member) => [member.address, member])).values()];
+}
+
 export function standingOf(situation: Situation): Standing {
   const { cluster, hosts } = situation;
   // Servers last: theirs are the fullest lists of members, and so they win.
   const records = [...hosts.filter((host) => !isServer(host)), ...hosts.filter(isServer)].flatMap(
     ({ facts }) => facts.record.value ?? [],
   );
+  const members = authoritativeRecords(hosts).flatMap((record) => record.members);
+  const leaving = leavingMembers(situation);
+  const removed = removedMembers(situation, members, leaving);
   const voters = hosts.filter(({ facts }) => facts.etcdMembers);
   const begun = hosts.find((host) => isEtcd(host) && situation.distribution.progress(host.facts).etcd);
   const settled = records.find((record) => record.founded) ?? begun?.facts.record.value;
@@ -50,8 +80,11 @@ export function standingOf(situation: Situation): Standing {
         .filter(isEtcd)
         .map(({ name }) => name)
         .sort(),
-    members: new Map(records.flatMap((record) => record.members.map((member) => [member.name, member] as const))),
+    members: new Map(members.map((member) => [member.name, member])),
     etcdMembers: voters[0]?.facts.etcdMembers,
     voters,
+    leaving,
+    removed,
+    ghosts: removed.filter((one) => isControlPlane(one) || hasRole(one, 'load-balancer')).map(({ address }) => address),
   };
 }

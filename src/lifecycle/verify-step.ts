@@ -57,6 +57,8 @@ export function verifyStep(situation: Situation, steps: ClusterStep[]): ClusterS
     after: steps.map(({ id }) => id),
     async run(run) {
       const hosts = situation.hosts.filter(({ name }) => !run.failedHosts.has(name));
+      // A host that was rolled back is healthy, and there may be no other.
+      if (!hosts.some(isNode) && situation.api) return removeLitter(run.api);
       const nodes = hosts.filter(isNode).sort((a, b) => interest(b) - interest(a));
       await Promise.all([
         ...hosts.filter(isEtcd).map((host) => waitForQuorum(run, host, SECONDS)),

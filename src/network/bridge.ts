@@ -66,12 +66,13 @@ export function podRoutesSetup(host: Seen, script: string): Setup {
     'Routes to the pods of other nodes',
     `/bin/sh ${ROUTES_SCRIPT} ${host.address}`,
   );
+  const running = isUp(host, ROUTES_UNIT) && host.facts.texts.get(unit.path)?.content === unit.content;
   return {
     name: 'pod-routes',
     summary: 'Route to the pods of the other nodes',
     unit: ROUTES_UNIT,
     files: [{ path: ROUTES_SCRIPT, content: script }, unit],
-    activate: restart(ROUTES_UNIT),
+    activate: running ? sh`sh ${ROUTES_SCRIPT} ${host.address}` : restart(ROUTES_UNIT),
     inEffect: isUp(host, ROUTES_UNIT),
     needs: stepIds(host, 'packages'),
     fix: '`cni: bridge` needs all nodes on one network, with no router between them. Elsewhere, use `cni: none` and install a CNI.',

@@ -25,9 +25,10 @@ async function examineIn(session: Session, hosts: readonly Seen[], concerned: (h
 }
 
 /** The part of `check` that `apply` adds to its plan. It costs nothing unless a host is about to join. */
-export async function checkNewHosts(session: Session, { hosts }: Situation): Promise<Finding[]> {
-  if (!hosts.some(isNew)) return [];
-  return (await examineIn(session, hosts, isNew)).filter(({ severity }) => severity !== 'info');
+export async function checkNewHosts(session: Session, { hosts, limit }: Situation): Promise<Finding[]> {
+  const joins = (host: Seen) => isNew(host) && limit?.has(host.name) !== false;
+  if (!hosts.some(joins)) return [];
+  return (await examineIn(session, hosts, joins)).filter(({ severity }) => severity !== 'info');
 }
 
 /** Everything that would stand in the way of `apply`, on all hosts at once. It leaves nothing changed. */

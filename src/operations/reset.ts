@@ -2,11 +2,11 @@ import type { Cluster } from '../config/cluster.js';
 import { runSteps } from '../engine/scheduler.js';
 import { type Step, type StepView, viewOf } from '../engine/step.js';
 import type { Seen } from '../facts/host.js';
-import { error, type Finding, InputError, info, KeelsonError, warning } from '../findings.js';
+import { type Finding, info, KeelsonError, warning } from '../findings.js';
 import { RecordStore } from '../host/records.js';
-import { teardown } from '../host/teardown.js';
 import { droppedMembers, identityFindings } from '../lifecycle/identity.js';
-import { runJob } from '../remote/jobs.js';
+import { cleanHost } from '../lifecycle/removal-steps.js';
+import { requireName } from './confirm.js';
 import { explainFailure } from './failure.js';
 import { type Session, type SessionOptions, withSession } from './session.js';
 
@@ -48,23 +48,17 @@ export async function reset(
   cluster: Cluster,
   options: ResetOptions,
 ): Promise<{ steps: StepView[]; findings: Finding[] }> {
-  const { name } = cluster.spec;
-  if (options.confirm !== name) {
-    const message = `\`reset\` destroys the cluster ${name} and all its data, so it needs that name${options.confirm ? `, not ${options.confirm}` : ''}.`;
-    throw new InputError(error('confirmation-required', message, `Run \`keelson reset --confirm ${name}\`.`));
-  }
+  requireName(cluster, options.confirm, 'reset', 'destroys all data of');
   return withSession(cluster, 'reset', options, async (session) => {
     const { hosts, findings } = await lockedHosts(session);
-    const records = new RecordStore(hosts, (host) => session.connections.to(host));
+    const remote = (host: { name: string }) => session.connections.to(host);
+    const records = new RecordStore(hosts, remote);
     const steps = hosts.map(
       (host): Step<undefined> => ({
         id: `reset:${host.name}`,
         host: host.name,
         summary: 'Remove what Keelson installed',
-        async run() {
-          const script = teardown(await records.update(host, () => ({ state: 'resetting' })));
-          await runJob(session.connections.to(host), { name: 'reset', script, seconds: 600 });
-        },
+        run: () => cleanHost({ records, remote }, host),
       }),
     );
     // Nothing is left to protect, so the hosts go together and not one by one.

@@ -7,11 +7,13 @@ import { RunLog } from '../engine/run-log.js';
 import type { StepEvent } from '../engine/step.js';
 import { readerOf } from '../facts/fact.js';
 import type { Seen } from '../facts/host.js';
+import type { Member } from '../facts/record.js';
 import { error, type Finding, findingsOf, KeelsonError, messageOf } from '../findings.js';
 import { KubeClient } from '../kube/client.js';
 import { ApiServer } from '../kube/server.js';
 import type { Observation } from '../lifecycle/context.js';
-import { factsFor, observeApi, observeHosts } from '../lifecycle/observe.js';
+import { droppedMembers } from '../lifecycle/identity.js';
+import { asHost, factsFor, observeApi, observeHosts } from '../lifecycle/observe.js';
 import { Connections } from '../remote/connections.js';
 import { waitForJobs } from '../remote/jobs.js';
 import { Redactor } from '../remote/redact.js';
@@ -21,6 +23,10 @@ import { timeScale } from '../util/time-scale.js';
 export interface SessionOptions {
   /** Hosts that were reinstalled: their new SSH host keys are accepted, and their old membership is cleared. */
   replace?: readonly string[];
+  /** Members that the file no longer lists are removed. */
+  prune?: boolean;
+  /** Only these hosts are changed. */
+  limit?: readonly string[];
   /** Stops the operation. What it leaves half done, the next one finishes. */
   signal?: AbortSignal;
   onEvent?: (event: StepEvent) => void;
@@ -66,13 +72,31 @@ export class Session {
   /** Hosts that did not answer an earlier observation are not tried again. */
   async observe(earlier?: Observation): Promise<Observation> {
     const { hosts, unreachable } = await this.observeHosts(earlier?.hosts);
-    const seen = { hosts, unreachable: [...(earlier?.unreachable ?? []), ...unreachable] };
+    const dropped = droppedMembers(this.cluster, hosts);
+    const seen = {
+      hosts,
+      unreachable: [...(earlier?.unreachable ?? []), ...unreachable],
+      leaving: this.options.prune ? await this.#observeLeaving(hosts, dropped, earlier?.leaving) : [],
+    };
     try {
-      return { ...seen, api: await observeApi(this.api(this.builtControlPlanes(seen), 0), seen.hosts) };
+      const api = this.api(this.builtControlPlanes(seen), 0);
+      return { ...seen, api: await observeApi(api, hosts, dropped.length > 0) };
     } catch (cause) {
       this.signal.throwIfAborted();
       return { ...seen, apiProblem: messageOf(cause) };
     }
+  }
+
+  /** Whatever else now answers at a member's address is not touched. */
+  async #observeLeaving(members: Seen[], dropped: Member[], earlier?: Host[]): Promise<Seen[]> {
+    const free = dropped.filter(({ address }) => !this.cluster.hosts.some((host) => host.address === address));
+    const { hosts } = await this.observeHosts(earlier ?? free.map((member) => asHost(this.cluster, member)));
+    const ids = members.map(({ facts }) => facts.record.value?.cluster.id);
+    return hosts.filter(({ name, facts: { record, hostKeys } }) =>
+      record.value
+        ? record.value.host === name && ids.includes(record.value.cluster.id)
+        : dropped.some((member) => member.name === name && member.hostKeys.some((key) => hostKeys.includes(key))),
+    );
   }
 
   builtControlPlanes({ hosts }: Observation): Seen[] {

@@ -1,9 +1,11 @@
 import { stringify } from 'yaml';
 import { BUNDLE_FORMAT, manifestSchema } from '../../src/artifacts/manifest.js';
-import { type Cluster, type Host, isControlPlane, isEtcd, isNode } from '../../src/config/cluster.js';
+import { type Cluster, type Host, isControlPlane, isEtcd, isNode, isServer } from '../../src/config/cluster.js';
+import { endpointOf } from '../../src/config/layout.js';
 import { parseCluster } from '../../src/config/load.js';
 import { distributionOf } from '../../src/distros/index.js';
 import * as paths from '../../src/distros/kubeadm/paths.js';
+import { imageOf, podFiles, podPaths } from '../../src/distros/kubeadm/recipes.js';
 import { SHARED_SECRETS } from '../../src/distros/kubeadm/secrets.js';
 import { type EtcdMember, peerUrl } from '../../src/facts/etcd.js';
 import type { HostFacts, Seen } from '../../src/facts/host.js';
@@ -49,7 +51,13 @@ export function clusterOf(controlPlanes: number, workers: number, shape: Shape =
 }
 
 function manifestOf(kubernetes: string) {
-  const blob = (name: string, version: string) => ({ name, version, digest: digestOf(name), size: 1, arch: 'amd64' });
+  const blob = (name: string, version: string) => ({
+    name,
+    version,
+    digest: digestOf(name + version),
+    size: 1,
+    arch: 'amd64',
+  });
   const programs = (component: string, version: string, ...names: string[]) =>
     names.map((name) => ({ component, ...blob(name, version) }));
   const image = (component: string, version: string) => ({
@@ -128,6 +136,7 @@ function readyNode({ cluster, distribution }: Goal, host: Host): Node {
     status: {
       conditions: [{ type: 'Ready', status: 'True' }],
       addresses: [{ type: 'InternalIP', address: host.address }],
+      nodeInfo: { kubeletVersion: `v${cluster.spec.kubernetes.version}` },
     },
   };
 }
@@ -144,7 +153,19 @@ function builtHost(start: Situation, fresh: Seen, nodes: Map<string, Node>): See
       : []),
   ];
   const { os } = cluster.spec;
-  const files = setups.flatMap((setup) => setup.files);
+  const pods = [...(isEtcd(fresh) ? ['etcd'] : []), ...(isControlPlane(fresh) ? paths.CONTROL_PLANE : [])];
+  const manifests = (pod: string) =>
+    podPaths(pod).map((path) => ({ path, content: `  - image: ${imageOf(start, pod)}\n`, mode: '600' }));
+  const files = [
+    ...setups.flatMap((setup) => setup.files),
+    ...pods.flatMap((pod) => [...manifests(pod), ...podFiles(start, fresh, pod)]),
+  ];
+  const endpoint = `https://${Object.values(endpointOf(cluster.spec)).join(':')}`;
+  const record = {
+    ...firstRecord(start, fresh),
+    files: Object.fromEntries(files.map(({ path }) => [path, { original: false }])),
+    units: Object.fromEntries(setups.flatMap(({ unit }) => (unit ? [[unit, { original: false }]] : []))),
+  };
   const { runtime, programs, images } = softwareOf(start, fresh);
   const facts: HostFacts = {
     ...fresh.facts,
@@ -161,11 +182,14 @@ function builtHost(start: Situation, fresh: Seen, nodes: Map<string, Node>): See
     images: new Map(images.map(({ name, digest }) => [name, { digest, pinned: true }])),
     present: new Set([
       ...[paths.PKI, paths.KUBELET_KUBECONFIG, paths.SERVING_CERTIFICATE],
-      ...(isControlPlane(fresh) ? [...SHARED_SECRETS, ...paths.CONTROL_PLANE.map(paths.manifestOf)] : []),
+      ...(isServer(fresh) ? [...SHARED_SECRETS, paths.ETCD_PEER_CERTIFICATE] : []),
+      ...(isControlPlane(fresh) ? [paths.ADMIN_KUBECONFIG, ...paths.CONTROL_PLANE.map(paths.manifestOf)] : []),
       ...(isEtcd(fresh) ? [paths.manifestOf('etcd'), distribution.etcd(cluster).data] : []),
     ]),
+    servers: new Map(isNode(fresh) ? [[paths.KUBELET_KUBECONFIG, endpoint]] : []),
+    certificateNames: new Map([[paths.API_CERTIFICATE, distribution.apiNames(cluster, fresh).wanted]]),
     etcdMembers: isEtcd(fresh) ? cluster.hosts.filter(isEtcd).map((host) => memberFor(host)) : undefined,
-    record: { value: { ...firstRecord(start, fresh), state: 'settled', founded: true } },
+    record: { value: { ...record, state: 'settled', founded: true } },
   };
   return { ...fresh, facts };
 }
@@ -174,10 +198,11 @@ function builtHost(start: Situation, fresh: Seen, nodes: Map<string, Node>): See
 export function built(cluster: Cluster): Situation {
   const start = bare(cluster);
   const nodes = new Map(cluster.hosts.filter(isNode).map((host) => [host.name, readyNode(start, host)]));
+  const recipes = Object.fromEntries(start.distribution.shared(start).map(({ name, recipe }) => [name, recipe]));
   return {
     ...start,
     hosts: start.hosts.map((host) => builtHost(start, host, nodes)),
-    api: { nodes, hasDns: true, awaitingCertificate: new Set(), littered: false },
+    api: { nodes, hasDns: true, awaitingCertificate: new Set(), littered: false, recipes },
     newClusterId: 'second-id',
   };
 }

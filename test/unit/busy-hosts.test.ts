@@ -5,7 +5,8 @@ import type { Run } from '../../src/lifecycle/context.js';
 import { bare, clusterOf } from '../support/facts.js';
 
 test('haproxy gives up on a slow API server only if there is another', () => {
-  const config = (controlPlanes: number) => haproxyConfig(clusterOf(controlPlanes, 1), '127.0.0.1:8443');
+  const config = (controlPlanes: number) =>
+    haproxyConfig(clusterOf(controlPlanes, 1), { listens: ['127.0.0.1:8443'], vips: [], peers: [] });
   expect(config(1)).toMatch(/^ *server cp1 \S+:6443$/m);
   expect(config(1)).not.toMatch(/httpchk|default-server/);
   expect(config(3)).toMatch(/httpchk GET \/readyz.*default-server check .*shutdown-sessions/s);

@@ -1,6 +1,7 @@
 import { imageParts, select, versionAtLeast } from '../../artifacts/select.js';
 import { byName, type Cluster, type Host, isControlPlane, isEtcd } from '../../config/cluster.js';
 import { API_PORT, endpointOf } from '../../config/layout.js';
+import type { ClusterSpec } from '../../config/schema.js';
 import { clientUrl } from '../../facts/etcd.js';
 import { MANAGED_NOTE } from '../../host/units.js';
 import { TOKEN_DESCRIPTION } from '../../kube/litter.js';
@@ -19,6 +20,8 @@ interface Once {
   /** The phases start the kubelet. */
   start?: boolean;
   certificatesDir?: string;
+  /** All names of the API server's certificate. */
+  names?: string[];
 }
 
 const isV1beta4 = (cluster: Cluster): boolean => versionAtLeast(cluster.spec.kubernetes.version, '1.31.0');
@@ -52,7 +55,7 @@ function nodeRegistration(cluster: Cluster, host: Host, withTaints: boolean) {
 }
 
 function clusterConfiguration({ cluster, manifest }: Goal, host: Host, once?: Once) {
-  const { etcd, certificatesDir } = once ?? {};
+  const { etcd, certificatesDir, names } = once ?? {};
   const { name, kubernetes, network, apiServer, controllerManager, scheduler } = cluster.spec;
   const audit = auditOf(cluster.spec);
   const image = (component: string, version?: string) =>
@@ -83,19 +86,21 @@ function clusterConfiguration({ cluster, manifest }: Goal, host: Host, once?: On
     controlPlaneEndpoint: endpoint(cluster),
     certificatesDir,
     // Each control plane makes a dozen keys, and RSA's take seconds. The authorities stay RSA, which every client reads.
-    encryptionAlgorithm: isV1beta4(cluster) && !certificatesDir ? 'ECDSA-P256' : undefined,
+    encryptionAlgorithm: isV1beta4(cluster) && (names || !certificatesDir) ? 'ECDSA-P256' : undefined,
     imageRepository: image('kube-apiserver', kubernetes.version).repository,
     networking: { podSubnet: network.pods, serviceSubnet: network.services, dnsDomain: network.domain },
     dns: fromBundle('coredns'),
     etcd: isExternal ? { external } : { local },
     apiServer: {
-      certSANs: apiServer.extraSans,
+      certSANs: names ?? apiServer.extraSans.map((name) => name.toLowerCase()),
       extraVolumes: [...audit.volumes, ...apiServer.extraVolumes],
       extraArgs: args(cluster, {
         'encryption-provider-config': ENCRYPTION_CONFIG,
         'kubelet-certificate-authority': CA,
         'etcd-servers': isEtcd(host) || isExternal ? undefined : external.endpoints.join(','),
         'service-node-port-range': network.nodePorts,
+        // Without it, a server that is told to stop waits for its watches until it is killed.
+        'shutdown-send-retry-after': 'true',
         ...audit.flags,
         ...apiServer.extraArgs,
       }),
@@ -114,10 +119,11 @@ function clusterConfiguration({ cluster, manifest }: Goal, host: Host, once?: On
   };
 }
 
-function componentConfigurations(cluster: Cluster) {
-  const { mode, config } = cluster.spec.kubeProxy;
-  const proxy = { apiVersion: 'kubeproxy.config.k8s.io/v1alpha1', kind: 'KubeProxyConfiguration', mode };
-  return [kubeletConfiguration(cluster), merge(proxy, config)];
+export function proxyConfiguration({ mode, config }: ClusterSpec['kubeProxy'], more: object = {}) {
+  return merge(
+    { apiVersion: 'kubeproxy.config.k8s.io/v1alpha1', kind: 'KubeProxyConfiguration', mode, ...more },
+    config,
+  );
 }
 
 /** Without `once`, the configuration that is stored on the host and in the cluster. */
@@ -131,7 +137,7 @@ export function initConfig(goal: Goal, host: Host, once?: Once): string {
     nodeRegistration: nodeRegistration(cluster, host, once?.start === true),
     patches: once?.start ? { directory: PATCHES } : undefined,
   };
-  return `${MANAGED_NOTE}\n${documents(init, clusterConfiguration(goal, host, once), ...componentConfigurations(cluster))}`;
+  return `${MANAGED_NOTE}\n${documents(init, clusterConfiguration(goal, host, once), kubeletConfiguration(cluster), proxyConfiguration(cluster.spec.kubeProxy))}`;
 }
 
 export function joinConfig(cluster: Cluster, host: Host, token: string, caHash: string): string {

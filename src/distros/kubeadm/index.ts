@@ -2,16 +2,30 @@ import { versionAtLeast } from '../../artifacts/select.js';
 import { type Cluster, type Host, isControlPlane, isEtcd, isNode } from '../../config/cluster.js';
 import { kubeletOf } from '../../config/layout.js';
 import type { HostFacts } from '../../facts/host.js';
+import { programPaths } from '../../host/programs.js';
 import { journal, unitPath } from '../../host/units.js';
-import { type Script, sh } from '../../remote/shell.js';
+import { sh } from '../../remote/shell.js';
 import type { Distribution, Progress, WantedProgram } from '../distribution.js';
+import { apiNames, issueApiCertificate } from './api-certificate.js';
 import { auditOf } from './audit.js';
 import { initConfig } from './config.js';
-import { isStandalone, kubeletSetup, RESOLVED } from './kubelet.js';
+import { awaitKubelet, isStandalone, kubeletSetup, RESOLVED } from './kubelet.js';
 import { CRI_SOCKET } from './kubelet-config.js';
 import * as paths from './paths.js';
-import { createSecrets, readSecrets, SHARED_SECRETS, writeSecrets } from './secrets.js';
-import { completeCluster, dnsObjects, retireEtcd, startControlPlane, startEtcd, startServer } from './server.js';
+import { noteSetups, podPaths, runningVersion, staleComponents } from './recipes.js';
+import { repointing } from './repoint.js';
+import { createSecrets, readSecrets, removeSecrets, SHARED_SECRETS, writeSecrets } from './secrets.js';
+import {
+  addCredentials,
+  completeCluster,
+  dnsObjects,
+  retireEtcd,
+  startControlPlane,
+  startEtcd,
+  startServer,
+} from './server.js';
+import { shared } from './shared.js';
+import { podLog, restartComponents, retireControlPlane } from './static-pods.js';
 import { joinWorker } from './worker.js';
 
 const memberOf = ({ spec }: Cluster): string => `${spec.etcd.dataDir}/member`;
@@ -21,7 +35,7 @@ const TRACES = [...STATIC_PODS, ...paths.KUBECONFIGS, paths.PKI];
 
 const data = (cluster: Cluster, host: Pick<Host, 'kubelet'>): string[] => [
   ...new Set([
-    ...[...TRACES, memberOf(cluster), cluster.spec.etcd.dataDir, `${paths.KUBERNETES}/tmp`],
+    ...[...TRACES, paths.AUDIT_POLICY, memberOf(cluster), cluster.spec.etcd.dataDir, `${paths.KUBERNETES}/tmp`],
     ...[kubeletOf(cluster.spec, host).dataDir, paths.KUBELET, '/var/log/pods', '/var/log/containers'],
   ]),
 ];
@@ -50,20 +64,31 @@ function progress(facts: HostFacts): Progress {
     secrets: done('secrets', ...SHARED_SECRETS),
     node: done('start', isStandalone(facts) ? paths.ETCD_PEER_CERTIFICATE : paths.KUBELET_KUBECONFIG),
     etcd: done('etcd', paths.manifestOf('etcd')),
-    controlPlane: done('control-plane', ...CONTROL_PLANE_MANIFESTS),
+    // A restart takes a manifest away for a while.
+    controlPlane: done(
+      'control-plane',
+      ...(pending.has('roll-server') ? [paths.ADMIN_KUBECONFIG] : CONTROL_PLANE_MANIFESTS),
+    ),
+    credentials: {
+      controlPlane: done('credentials', paths.ADMIN_KUBECONFIG),
+      etcd: done('credentials', paths.ETCD_PEER_CERTIFICATE),
+      authority: present.has(paths.CA_KEY),
+    },
+    versions: { api: runningVersion(facts, 'kube-apiserver'), etcd: runningVersion(facts, 'etcd') },
     servingCertificate: present.has(paths.SERVING_CERTIFICATE),
     traces: TRACES.filter((path) => present.has(path)),
   };
 }
 
-/** Read from disk, since the API that `kubectl logs` needs may be the thing that failed. */
-const podLog = (component: string): Script => sh`echo ${`log of ${component}:`}
-  tail -n 10 "$(ls -t /var/log/pods/kube-system_${component}-*/*/*.log | head -n 1)" | cut -d' ' -f4-`;
-
 export const kubeadm: Distribution = {
   watch: (cluster) => ({
-    texts: [paths.CONFIG, paths.AUDIT_POLICY, paths.KUBELET_CONFIG, unitPath('kubelet')],
-    programs: programs(cluster, { roles: ['control-plane', 'etcd'] }).map(({ path }) => path),
+    texts: [
+      ...[paths.CONFIG, paths.AUDIT_POLICY, paths.KUBELET_CONFIG, unitPath('kubelet')],
+      ...['etcd', ...paths.CONTROL_PLANE].flatMap(podPaths),
+    ],
+    certificates: [paths.API_CERTIFICATE],
+    kubeconfigs: [paths.KUBELET_KUBECONFIG, paths.ADMIN_KUBECONFIG],
+    programs: programPaths(programs(cluster, { roles: ['control-plane', 'etcd'] })),
     paths: [
       ...cluster.hosts.flatMap((host) => data(cluster, host)),
       ...SHARED_SECRETS,
@@ -98,13 +123,16 @@ export const kubeadm: Distribution = {
   ],
 
   setups(goal, host) {
-    const kubelet = kubeletSetup(goal.cluster, host, progress(host.facts).node);
-    if (!isControlPlane(host)) return [kubelet];
+    const { node, controlPlane } = progress(host.facts);
+    const common = [kubeletSetup(goal.cluster, host, node), ...noteSetups(goal, host)];
+    if (!isControlPlane(host)) return common;
     const files = [
       { path: paths.CONFIG, content: initConfig(goal, host), mode: '600' },
-      ...auditOf(goal.cluster.spec).files,
+      // A running API server gets a new policy with its restart, which is undone if it cannot start with it.
+      ...(controlPlane ? [] : auditOf(goal.cluster.spec).files),
     ];
-    return [kubelet, { name: 'configuration', summary: "Write kubeadm's configuration", files }];
+    const repoint = repointing(goal.cluster, host, paths.ADMIN_KUBECONFIG);
+    return [...common, { name: 'configuration', summary: "Write kubeadm's configuration", files, ...repoint }];
   },
   // Until 1.34, `kubeadm upgrade` learns a node's runtime from here.
   nodeAnnotations: ({ spec }): Record<string, string> =>
@@ -120,4 +148,14 @@ export const kubeadm: Distribution = {
   completeCluster,
   joinWorker,
   dnsObjects,
+
+  staleComponents: (goal, host) => staleComponents(goal, host, progress(host.facts)),
+  restartComponents,
+  awaitAgent: awaitKubelet,
+  shared,
+  apiNames,
+  issueApiCertificate,
+  addCredentials,
+  retireControlPlane,
+  removeSecrets,
 };

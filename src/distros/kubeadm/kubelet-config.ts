@@ -17,15 +17,15 @@ const EVICTION = {
   'imagefs.inodesFree': '5%',
 };
 
-function dnsAddress(services: string): string {
+export function serviceAddress(services: string, index: number): string {
   const [a = 0, b = 0, c = 0, d = 0] = ipaddr.IPv4.networkAddressFromCIDR(services).octets;
-  return [a, b, c, d + 10].join('.');
+  return [a, b, c, d + index].join('.');
 }
 
 const member = ({ network }: ClusterSpec) => ({
   authentication: { anonymous: { enabled: false }, webhook: { enabled: true }, x509: { clientCAFile: CA } },
   authorization: { mode: 'Webhook' },
-  clusterDNS: [dnsAddress(network.services)],
+  clusterDNS: [serviceAddress(network.services, 10)],
   clusterDomain: network.domain,
   rotateCertificates: true,
   serverTLSBootstrap: true,

@@ -8,7 +8,9 @@ import { type TextFile, writeFile } from '../../remote/files.js';
 import { type Script, sh } from '../../remote/shell.js';
 import { documents } from './documents.js';
 import { kubeletConfiguration } from './kubelet-config.js';
-import { BOOTSTRAP_KUBECONFIG, KUBELET, KUBELET_CONFIG, KUBELET_KUBECONFIG, PATCHES } from './paths.js';
+import { BOOTSTRAP_KUBECONFIG, KUBELET_CONFIG, KUBELET_FLAGS, KUBELET_KUBECONFIG, PATCHES } from './paths.js';
+import { repointing } from './repoint.js';
+import { listens } from './static-pods.js';
 
 export const RESOLVED = 'systemd-resolved';
 
@@ -38,7 +40,7 @@ function unitOf({ spec }: Cluster, host: Seen): TextFile {
       ...PERSISTENT.unit,
     },
     {
-      EnvironmentFile: [`-${KUBELET}/kubeadm-flags.env`, '-/etc/default/kubelet', '-/etc/sysconfig/kubelet'],
+      EnvironmentFile: [`-${KUBELET_FLAGS}`, '-/etc/default/kubelet', '-/etc/sysconfig/kubelet'],
       ExecStart: `/usr/local/bin/kubelet $KUBELET_KUBEADM_ARGS ${words.join(' ')} $KUBELET_EXTRA_ARGS`,
       ...PERSISTENT.service,
     },
@@ -65,16 +67,31 @@ export function keepingConfig(cluster: Cluster, host: Seen, kubeadm: Script): Sc
     ${writeFile(config)}`;
 }
 
+// kubeadm wrote this flag when the host joined, and kubelets from 1.35 refuse it.
+const dropRetiredFlags = sh`[ ! -f ${KUBELET_FLAGS} ] || sed -i 's/ *--pod-infra-container-image=[^ "]*//' ${KUBELET_FLAGS}`;
+
 /** On a host that has not joined, starting the kubelet is left to the step that gives it an identity. */
-export const kubeletSetup = (cluster: Cluster, host: Seen, joined: boolean): Setup => ({
-  name: 'kubelet',
-  summary: joined
-    ? `Configure and ${isActive(host, 'kubelet') ? 'restart' : 'start'} the kubelet`
-    : 'Configure the kubelet',
-  unit: 'kubelet',
-  files: [unitOf(cluster, host), configOf(cluster, host)],
-  activate: sh`${[enable('kubelet'), joined && sh`systemctl restart kubelet`]}`,
-  inEffect: isEnabled(host, 'kubelet') && (!joined || isActive(host, 'kubelet')),
-  disruptive: joined && isActive(host, 'kubelet'),
-  needs: joined ? stepIds(host, 'programs', 'containerd', 'swap') : stepIds(host, 'programs'),
-});
+export function kubeletSetup(cluster: Cluster, host: Seen, joined: boolean): Setup {
+  const running = joined && isActive(host, 'kubelet');
+  const repoint = joined ? repointing(cluster, host, KUBELET_KUBECONFIG) : undefined;
+  const restart = sh`${[dropRetiredFlags, repoint?.activate]}\nsystemctl restart kubelet`;
+  return {
+    name: 'kubelet',
+    summary: joined ? `Configure and ${running ? 'restart' : 'start'} the kubelet` : 'Configure the kubelet',
+    unit: 'kubelet',
+    files: [unitOf(cluster, host), configOf(cluster, host)],
+    changes: repoint?.changes,
+    edits: [KUBELET_FLAGS, KUBELET_KUBECONFIG],
+    activate: sh`${[enable('kubelet'), joined && restart]}`,
+    inEffect: isEnabled(host, 'kubelet') && (!joined || running),
+    disruptive: running,
+    needs: joined ? stepIds(host, 'programs', 'containerd', 'swap') : stepIds(host, 'programs'),
+  };
+}
+
+/** systemd counts the restarts that it made by itself since the last one that was asked for. */
+export const awaitKubelet = sh`first=$(systemctl show -p NRestarts kubelet | tr -cd 0-9)
+  until ${listens('kubelet')}; do
+    [ "$(systemctl show -p NRestarts kubelet | tr -cd 0-9)" -lt $((first + 2)) ] || { echo 'The kubelet keeps ending.'; exit 1; }
+    sleep 0.3
+  done`;

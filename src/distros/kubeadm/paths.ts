@@ -8,6 +8,7 @@ export const ADMIN_KUBECONFIG = `${KUBERNETES}/admin.conf`;
 export const KUBELET_KUBECONFIG = `${KUBERNETES}/kubelet.conf`;
 export const BOOTSTRAP_KUBECONFIG = `${KUBERNETES}/bootstrap-kubelet.conf`;
 export const CA = `${PKI}/ca.crt`;
+export const CA_KEY = `${PKI}/ca.key`;
 // The API server's pod mounts this folder already.
 export const ENCRYPTION_CONFIG = `${PKI}/encryption.yaml`;
 
@@ -18,6 +19,9 @@ export const SERVING_CERTIFICATE = `${KUBELET_PKI}/kubelet-server-current.pem`;
 export const PATCHES = `${RUN_DIRECTORY}/patches`;
 export const AUDIT_POLICY = `${KUBERNETES}/audit-policy.yaml`;
 export const ETCD_PEER_CERTIFICATE = `${PKI}/etcd/peer.crt`;
+
+export const API_CERTIFICATE = `${PKI}/apiserver.crt`;
+export const KUBELET_FLAGS = `${KUBELET}/kubeadm-flags.env`;
 
 export const manifestOf = (component: string): string => `${MANIFESTS}/${component}.yaml`;
 export const CONTROL_PLANE = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];

@@ -9,7 +9,7 @@ import { RUN_DIRECTORY } from '../../remote/jobs.js';
 import { type Script, sh } from '../../remote/shell.js';
 import { linesOf } from '../../util/text.js';
 import { initConfig } from './config.js';
-import { ENCRYPTION_CONFIG, PKI } from './paths.js';
+import { CA, CA_KEY, ENCRYPTION_CONFIG, PKI } from './paths.js';
 
 const AUTHORITIES = ['ca', 'front-proxy-ca', 'etcd/ca'].flatMap((ca) => [`${ca}.key`, `${ca}.crt`]);
 
@@ -65,3 +65,7 @@ export const writeSecrets = (run: Run, host: Seen, secrets: TextFile[]): Promise
   run
     .remote(host)
     .run(whilePending('secrets', sh`${secrets.map(writeFile)}`), { shownAs: `write the shared keys to ${PKI}` });
+
+/** A node needs the cluster's CA certificate, and nothing else of this folder. The CA's key goes last, as plans look for it. */
+export const removeSecrets = (run: Run, host: Seen): Promise<string> =>
+  run.remote(host).run(sh`find ${PKI} -mindepth 1 ! -path ${CA} ! -path ${CA_KEY} -delete; rm -f ${CA_KEY}`);

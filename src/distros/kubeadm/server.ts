@@ -2,35 +2,35 @@ import { parseAllDocuments } from 'yaml';
 import { select, versionAtLeast } from '../../artifacts/select.js';
 import { isControlPlane, isNode } from '../../config/cluster.js';
 import { peerUrl } from '../../facts/etcd.js';
-import { whilePending } from '../../facts/files.js';
 import type { Seen } from '../../facts/host.js';
 import { collectionOf, type KubeObject, SYSTEM_NAMESPACE } from '../../kube/objects.js';
 import type { Run } from '../../lifecycle/context.js';
-import { RUN_DIRECTORY, runJob } from '../../remote/jobs.js';
-import { type Script, sh } from '../../remote/shell.js';
+import { runJob } from '../../remote/jobs.js';
+import { sh } from '../../remote/shell.js';
 import { required } from '../../util/objects.js';
 import type { InitialEtcd } from '../distribution.js';
-import { endpoint, initConfig } from './config.js';
+import { initConfig } from './config.js';
 import { keepingConfig } from './kubelet.js';
-import { CONFIG, KUBECONFIGS, KUBELET_KUBECONFIG, KUBELET_PKI, MANIFESTS, manifestOf, PKI } from './paths.js';
+import {
+  CONFIG,
+  CONTROL_PLANE,
+  KUBECONFIGS,
+  KUBELET_KUBECONFIG,
+  KUBELET_PKI,
+  MANIFESTS,
+  manifestOf,
+  PKI,
+} from './paths.js';
+import { phase, runPhases } from './phases.js';
+import { noting, podPaths } from './recipes.js';
+import { pointAtEndpoint } from './repoint.js';
 
 const LEAVES = [
   ...['apiserver', 'apiserver-kubelet-client', 'apiserver-etcd-client', 'front-proxy-client'],
   ...['etcd/server', 'etcd/peer', 'etcd/healthcheck-client'],
 ].flatMap((name) => [`${PKI}/${name}.crt`, `${PKI}/${name}.key`]);
 
-const phase = (config: string, ...words: string[]): Script => sh`kubeadm init phase ${words} --config ${config}`;
-
-/** Runs phases against a configuration of their own, marked pending until they end. */
-function runPhases(run: Run, host: Seen, name: string, content: string, work: (config: string) => Script) {
-  const path = `${RUN_DIRECTORY}/${name}.yaml`;
-  return runJob(run.remote(host), {
-    name,
-    script: whilePending(name, work(path)),
-    seconds: 180,
-    privateFiles: [{ path, content }],
-  });
-}
+const ETCD_LEAVES = ['server', 'peer', 'healthcheck-client'];
 
 /*
  * kubeadm embeds the kubelet's first client certificate, where the kubelet cannot renew it. Its own remedy,
@@ -45,12 +45,12 @@ const makeRenewable = sh`mkdir -p ${KUBELET_PKI}; rm -f ${KUBELET_PKI}/kubelet-c
 /** Leaves are made anew, because kubeadm refuses a pair that an interrupted attempt wrote half of. */
 export function startServer(run: Run, host: Seen) {
   // Newer kubeadm takes any host that signs its own kubeconfig for a control plane, and names the local API server.
-  const useEndpoint = sh`sed -i ${`s#server: .*#server: https://${endpoint(run.cluster)}#`} ${KUBELET_KUBECONFIG}`;
+  const useEndpoint = pointAtEndpoint(run.cluster, KUBELET_KUBECONFIG);
   const credentials = (config: string) =>
     isControlPlane(host)
       ? [phase(config, 'certs', 'all'), phase(config, 'kubeconfig', 'all')]
       : [
-          ...['server', 'peer', 'healthcheck-client'].map((leaf) => phase(config, 'certs', `etcd-${leaf}`)),
+          ...ETCD_LEAVES.map((leaf) => phase(config, 'certs', `etcd-${leaf}`)),
           ...(isNode(host) ? [phase(config, 'kubeconfig', 'kubelet'), useEndpoint] : []),
         ];
   const start = (config: string) =>
@@ -69,20 +69,44 @@ export function startServer(run: Run, host: Seen) {
   );
 }
 
+/** What the host has and uses stays. Half a pair is made anew. */
+export function addCredentials(run: Run, host: Seen) {
+  const phases = isControlPlane(host)
+    ? [
+        ['certs', 'all'],
+        ...['admin', 'super-admin', 'controller-manager', 'scheduler'].map((name) => ['kubeconfig', name]),
+      ]
+    : ETCD_LEAVES.map((leaf) => ['certs', `etcd-${leaf}`]);
+  const { etcd } = run.distribution.progress(host.facts);
+  const unused = LEAVES.filter((path) => !(etcd && path.includes('/etcd/')));
+  return runPhases(
+    run,
+    host,
+    'credentials',
+    initConfig(run, host, {}),
+    (config) => sh`${!host.facts.present.has(manifestOf('kube-apiserver')) && sh`rm -f ${unused}`}
+      ${phases.map((words) => phase(config, ...words))}`,
+  );
+}
+
 export const startEtcd = (run: Run, host: Seen, etcd: InitialEtcd) =>
-  runPhases(run, host, 'etcd', initConfig(run, host, { etcd }), (config) => phase(config, 'etcd', 'local'));
+  runPhases(run, host, 'etcd', initConfig(run, host, { etcd }), (config) =>
+    noting(run, host, ['etcd'], phase(config, 'etcd', 'local')),
+  );
 
 /** The manifest goes first: on an empty folder, a founder's would start a cluster of its own. */
 export function retireEtcd(run: Run, host: Seen) {
   const { data } = run.distribution.etcd(run.cluster);
-  const script = sh`rm -f ${manifestOf('etcd')}
+  const script = sh`rm -f ${podPaths('etcd')}
     while grep -qsa -- ${`--initial-advertise-peer-urls=${peerUrl(host).replace(/.$/, '[$&]')}`} /proc/[0-9]*/cmdline; do sleep 0.3; done
     [ ! -e ${data} ] || mv ${data} ${data}.retired-"$(date -u +%Y%m%dT%H%M%SZ)"`;
   return runJob(run.remote(host), { name: 'etcd-remove', script, seconds: 120 });
 }
 
 export const startControlPlane = (run: Run, host: Seen) =>
-  runPhases(run, host, 'control-plane', initConfig(run, host, {}), (config) => phase(config, 'control-plane', 'all'));
+  runPhases(run, host, 'control-plane', initConfig(run, host, {}), (config) =>
+    noting(run, host, CONTROL_PLANE, phase(config, 'control-plane', 'all')),
+  );
 
 /** kubeadm's kube-proxy asks for no processor time, so on a busy node it gets next to none and Services go stale. */
 const PROXY_SHARE = {

@@ -32,7 +32,7 @@ test.each([
 });
 
 test.each([
-  ['an edited file', [edited('w1')], ['containerd:w1'], ['containerd:w1']],
+  ['an edited file', [edited('w1')], ['roll-node:w1'], ['roll-node:w1']],
   ['a stopped kubelet', [stopped('w1', 'kubelet')], ['kubelet:w1'], []],
   ['a write without its restart', [having('w1', { pending: new Set(['proxy']) })], ['proxy:w1'], []],
   ['forwarding turned off', [withFacts('w1', ({ sysctls }) => sysctls.clear())], ['kernel:w1'], []],
@@ -40,8 +40,8 @@ test.each([
   [
     'another kubelet binary',
     [withFacts('w1', ({ programs }) => programs.set('/usr/local/bin/kubelet', 'sha256:other'))],
-    ['programs:w1', 'kubelet:w1'],
-    ['kubelet:w1'],
+    ['programs:w1', 'roll-node:w1'],
+    ['roll-node:w1'],
   ],
   ['a new label', [refiled(clusterOf(3, 3, { hosts: { w1: { labels: { zone: 'a' } } } }))], ['node:w1'], []],
   ['a run killed at its very end', [withRecord('w1', { state: 'changing' })], [], []],
@@ -66,13 +66,13 @@ test.each([
   ['a control plane', 'cp1', ['disruption-blocked']],
 ])('a disruptive step while %s is silent', (_, host, blocked) => {
   const plan = planned(after(RUNNING, silent(host), edited('w1')));
-  expect(plan).toMatchObject({ disruptive: ['containerd:w1'], found: [`host-unreachable ${host}`, ...blocked] });
+  expect(plan).toMatchObject({ disruptive: ['roll-node:w1'], found: [`host-unreachable ${host}`, ...blocked] });
 });
 
 test('the gate refuses that step without asking any host', async () => {
   const situation = after(RUNNING, silent('cp1'), edited('w1'));
   const gate = healthGate({}, situation);
-  await expect(gate(planned(situation).step('containerd:w1'))).rejects.toMatchObject({
+  await expect(gate(planned(situation).step('roll-node:w1'))).rejects.toMatchObject({
     findings: [{ id: 'disruption-blocked' }],
   });
 });

@@ -87,7 +87,8 @@ test.each([
       having('cp3', { etcdMembers: undefined }),
     ),
   ],
-  ['the version changes', 'change-unsupported cp1', after(RUNNING, refiled(clusterOf(3, 3, { version: '1.35.0' })))],
+  ['the version goes back', 'downgrade-refused', after(RUNNING, refiled(clusterOf(3, 3, { version: '1.34.2' })))],
+  ['a minor is skipped', 'minor-skipped', after(RUNNING, refiled(clusterOf(3, 3, { version: '1.36.0' })))],
   [
     'the founders change during the start',
     'change-unsupported',

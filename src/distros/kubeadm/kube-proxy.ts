@@ -1,0 +1,101 @@
+import { parse } from 'yaml';
+import type { ClusterSpec } from '../../config/schema.js';
+import type { Seen } from '../../facts/host.js';
+import { removeIpvs } from '../../host/teardown.js';
+import { inSystem, type KubeObject, type Pod } from '../../kube/objects.js';
+import type { Goal, Run } from '../../lifecycle/context.js';
+import { orUndo } from '../../lifecycle/undoable.js';
+import { sh } from '../../remote/shell.js';
+import { digestOf, lastLines } from '../../util/text.js';
+import { waitFor } from '../../util/wait.js';
+import type { SharedPart } from '../distribution.js';
+import { endpoint, proxyConfiguration } from './config.js';
+import { documents, recipeText } from './documents.js';
+import { imageOf } from './recipes.js';
+import { listens } from './static-pods.js';
+
+const CONFIG_MAP = `${inSystem('configmaps')}/kube-proxy`;
+const DAEMON_SET = `${inSystem('daemonsets', '/apis/apps/v1')}/kube-proxy`;
+const MADE_FROM = 'keelson/recipe';
+
+type Recipe = { image?: string; endpoint: string; settings: ClusterSpec['kubeProxy'] };
+
+const markOf = (recipe: Recipe): string => digestOf(recipeText(recipe));
+
+const setStrategy = (run: Run, type: 'OnDelete' | 'RollingUpdate') =>
+  run.api.patch(DAEMON_SET, { spec: { updateStrategy: { type, rollingUpdate: null } } });
+
+/** Pods that start from now on follow the recipe. Settings that did not change keep their text. */
+async function store(run: Run, recipe: Recipe, other?: Recipe): Promise<void> {
+  const { data = {} } = await run.api.get<KubeObject>(CONFIG_MAP);
+  const configuration = proxyConfiguration(recipe.settings, {
+    clusterCIDR: run.cluster.spec.network.pods,
+    clientConnection: { kubeconfig: '/var/lib/kube-proxy/kubeconfig.conf' },
+  });
+  const same = other && recipeText(other.settings) === recipeText(recipe.settings);
+  await run.api.patch(CONFIG_MAP, {
+    data: {
+      'config.conf': same ? data['config.conf'] : documents(configuration),
+      'kubeconfig.conf': data['kubeconfig.conf']?.replace(/(?<=server: ).*/, `https://${recipe.endpoint}`),
+    },
+  });
+  const template = {
+    metadata: { annotations: { [MADE_FROM]: markOf(recipe) } },
+    spec: { containers: [{ name: 'kube-proxy', image: recipe.image }] },
+  };
+  await run.api.patch(DAEMON_SET, { spec: { template } }, 'strategic-merge');
+}
+
+async function replacePod(run: Run, host: Seen, recipe: Recipe): Promise<void> {
+  const query = `labelSelector=k8s-app%3Dkube-proxy&fieldSelector=spec.nodeName%3D${host.name}`;
+  const serves = sh`if ${listens('kube-proxy')}; then echo yes; fi`;
+  await waitFor({ what: `kube-proxy on ${host.name}`, seconds: 120, signal: run.signal }, async () => {
+    const [pod] = await run.api.list<Pod>(`${inSystem('pods')}?${query}`);
+    if (!pod || pod.metadata.deletionTimestamp) return false;
+    const path = `${inSystem('pods')}/${pod.metadata.name}`;
+    if (pod.metadata.annotations?.[MADE_FROM] !== markOf(recipe)) return void (await run.api.delete(path));
+    const [container] = pod.status.containerStatuses ?? [];
+    if (container?.state?.running && (await run.remote(host).run(serves))) return true;
+    if (!container?.restartCount) return false;
+    const log = await run.api.text({ method: 'GET', path: `${path}/log?tailLines=5` }).catch(() => '');
+    throw new Error(`kube-proxy on ${host.name} keeps ending.\n${lastLines(log, 5)}`);
+  });
+}
+
+/** Node by node, since a DaemonSet would carry a bad setting to all: kube-proxy counts as ready the moment it starts. */
+async function roll(run: Run, batches: Seen[][], recipe: Recipe, former?: Recipe): Promise<void> {
+  const reached: Seen[] = [];
+  const replace = async (hosts: Seen[], to: Recipe, from?: Recipe) => {
+    await Promise.all(hosts.map((host) => replacePod(run, host, to)));
+    // kube-proxy clears the rules of the other modes, but not these.
+    const leavesIpvs = from?.settings.mode === 'ipvs' && to.settings.mode !== 'ipvs';
+    if (leavesIpvs) await Promise.all(hosts.map((host) => run.remote(host).run(removeIpvs)));
+  };
+  const change = async () => {
+    await setStrategy(run, 'OnDelete');
+    await store(run, recipe, former);
+    for (const batch of batches) {
+      reached.push(...batch);
+      await replace(batch, recipe, former);
+    }
+  };
+  const undo = async (to: Recipe) => {
+    await store(run, to, recipe);
+    await replace(reached, to, recipe);
+    await setStrategy(run, 'RollingUpdate');
+  };
+  await (former ? orUndo(run, { subject: 'kube-proxy', change, undo: () => undo(former) }) : change());
+  await setStrategy(run, 'RollingUpdate');
+}
+
+export function kubeProxyPart(goal: Goal): SharedPart {
+  const { cluster } = goal;
+  const recipe = { image: imageOf(goal, 'kube-proxy'), endpoint: endpoint(cluster), settings: cluster.spec.kubeProxy };
+  return {
+    name: 'kube-proxy',
+    summary: 'Restart kube-proxy, node by node',
+    recipe: recipeText(recipe),
+    runs: true,
+    change: (run, { batches }, former) => roll(run, batches, recipe, former ? parse(former) : undefined),
+  };
+}

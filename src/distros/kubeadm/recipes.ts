@@ -1,0 +1,102 @@
+import { imageParts, select } from '../../artifacts/select.js';
+import { byName, type Host, isControlPlane, isEtcd } from '../../config/cluster.js';
+import { STATE_DIRECTORY } from '../../facts/files.js';
+import type { HostFacts, Seen } from '../../facts/host.js';
+import { diffOf, type Setup } from '../../host/setup.js';
+import type { Goal } from '../../lifecycle/context.js';
+import { isAsBuilt } from '../../lifecycle/settings.js';
+import { type TextFile, writeFile } from '../../remote/files.js';
+import { type Script, sh } from '../../remote/shell.js';
+import type { StaleComponent } from '../distribution.js';
+import { auditOf } from './audit.js';
+import { recipeText } from './documents.js';
+import { CONTROL_PLANE, manifestOf } from './paths.js';
+
+/*
+ * kubeadm writes the static pods, so a plan cannot know their text. Each host keeps what a pod was made from, which
+ * shows a changed setting, and a copy of what kubeadm wrote, which shows a hand edit.
+ */
+const recipePath = (pod: string): string => `${STATE_DIRECTORY}/pods/${pod}.recipe`;
+const copyPath = (pod: string): string => `${STATE_DIRECTORY}/pods/${pod}.yaml`;
+
+export const podPaths = (pod: string): string[] => [manifestOf(pod), recipePath(pod), copyPath(pod)];
+
+export const imageOf = ({ cluster, manifest }: Goal, component: string): string | undefined =>
+  select(manifest, 'images', {
+    component,
+    version: component.startsWith('kube-') ? cluster.spec.kubernetes.version : undefined,
+  })?.name;
+
+export function runningVersion({ texts }: HostFacts, pod: string): string | undefined {
+  const image = /^[ -]*image: ["']?([^\s"'@]+)/m.exec(texts.get(manifestOf(pod))?.content ?? '')?.[1];
+  return image && /\d+\.\d+\.\d+/.exec(imageParts(image).tag)?.[0];
+}
+
+function settingsOf({ cluster: { spec, hosts } }: Goal, host: Host, pod: string): object {
+  if (pod === 'etcd') return { extraArgs: spec.etcd.extraArgs };
+  if (pod !== 'kube-apiserver') return pod === 'kube-scheduler' ? spec.scheduler : spec.controllerManager;
+  const { extraArgs, extraVolumes } = spec.apiServer;
+  const members = hosts.filter(isEtcd).sort(byName);
+  const etcd = isEtcd(host) ? 'local' : members.map(({ address }) => address);
+  return { extraArgs, extraVolumes, audit: auditOf(spec).flags, nodePorts: spec.network.nodePorts, etcd };
+}
+
+/** The pod's recipe, and the files that it reads as it starts. */
+export const podFiles = (goal: Goal, host: Host, pod: string): TextFile[] => [
+  {
+    path: recipePath(pod),
+    content: recipeText({ image: imageOf(goal, pod), ...settingsOf(goal, host, pod) }),
+    mode: '600',
+  },
+  ...(pod === 'kube-apiserver' ? auditOf(goal.cluster.spec).files : []),
+];
+
+/** Around the command that writes these pods. */
+export const noting = (goal: Goal, host: Host, pods: string[], write?: Script): Script =>
+  sh`${pods.flatMap((pod) => podFiles(goal, host, pod)).map(writeFile)}
+    ${write}
+    ${pods.map((pod) => sh`cp -a ${manifestOf(pod)} ${copyPath(pod)}`)}`;
+
+const podsOf = (host: Host): string[] => [
+  ...(isEtcd(host) ? ['etcd'] : []),
+  ...(isControlPlane(host) ? CONTROL_PLANE : []),
+];
+
+/** Pods that run without a recipe follow the file as long as that has not changed. */
+function unnoted(goal: Goal, host: Seen): string[] {
+  const { texts } = host.facts;
+  const pods = podsOf(host).filter((pod) => texts.has(manifestOf(pod)) && !texts.has(recipePath(pod)));
+  return pods.length > 0 && isAsBuilt(goal, host) ? pods : [];
+}
+
+export function noteSetups(goal: Goal, host: Seen): Setup[] {
+  const pods = unnoted(goal, host);
+  if (pods.length === 0) return [];
+  const summary = 'Note what the static pods were made from';
+  return [{ name: 'note', summary, files: [], activate: noting(goal, host, pods), inEffect: false }];
+}
+
+function differences(goal: Goal, host: Seen, pod: string): string {
+  const { texts } = host.facts;
+  const [manifest, copy] = [texts.get(manifestOf(pod)), texts.get(copyPath(pod))];
+  if (!manifest) return `+${manifestOf(pod)}\n`;
+  const files = [...podFiles(goal, host, pod), ...(copy ? [{ ...copy, path: manifestOf(pod) }] : [])];
+  return files.map((file) => diffOf(file, host)).join('');
+}
+
+/** `running` are the roles that the host has been started in. */
+export function staleComponents(goal: Goal, host: Seen, running: { etcd: boolean; controlPlane: boolean }) {
+  const assumed = unnoted(goal, host);
+  const pods = podsOf(host).filter((pod) => (pod === 'etcd' ? running.etcd : running.controlPlane));
+  const diffs = new Map(pods.map((pod) => [pod, assumed.includes(pod) ? '' : differences(goal, host, pod)]));
+  return pods
+    .filter((pod) => diffs.get(pod) || (pod === 'kube-apiserver' && diffs.get('etcd')))
+    .map(
+      (name): StaleComponent => ({
+        name,
+        role: name === 'etcd' ? 'etcd' : 'control-plane',
+        diff: diffs.get(name) ?? '',
+        paths: [...new Set([...podPaths(name), ...podFiles(goal, host, name).map(({ path }) => path)])],
+      }),
+    );
+}

@@ -1,0 +1,80 @@
+import { byName, isControlPlane, isEtcd } from '../../config/cluster.js';
+import { peerUrl } from '../../facts/etcd.js';
+import type { Seen } from '../../facts/host.js';
+import type { Run } from '../../lifecycle/context.js';
+import { waitForApiServer } from '../../lifecycle/health.js';
+import { runJob } from '../../remote/jobs.js';
+import { type Script, sh } from '../../remote/shell.js';
+import { scaled } from '../../util/time-scale.js';
+import type { StaleComponent } from '../distribution.js';
+import { initConfig } from './config.js';
+import { CONFIG, CONTROL_PLANE, KUBECONFIGS, KUBELET_KUBECONFIG, manifestOf } from './paths.js';
+import { phase, phaseJob } from './phases.js';
+import { noting, podPaths } from './recipes.js';
+
+/** Whether the program has a port open in the host's own network. The kernel keeps 15 characters of its name. */
+export const listens = (program: string): Script => sh`ss -Hltnp | grep -qF ${`(("${program.slice(0, 15)}",`}`;
+
+/** Read from disk, since the API that `kubectl logs` needs may be the thing that failed. */
+export const podLog = (pod: string): Script => sh`echo ${`log of ${pod}:`}
+  tail -n 10 "$(ls -t /var/log/pods/kube-system_${pod}-*/*/*.log | head -n 1)" | cut -d' ' -f4-`;
+
+/** An API server that is told to stop sends its clients elsewhere. One that loses its etcd keeps them waiting. */
+const stopPods = (pods: string[]): Script => sh`rm -f ${pods.map(manifestOf)}
+  ${pods.map((pod) => sh`while ${listens(pod)}; do sleep 0.2; done`)}`;
+
+const LOGS = sh`logs() { ls /var/log/pods/kube-system_"$1"-*/*/*.log 2>/dev/null || :; }`;
+
+/** The kubelet begins a log for each start of a container, so a third new one means that it keeps ending. */
+const started = (pod: string): Script => sh`new=
+  until ${listens(pod)}; do
+    new=$({ echo "$new"; logs ${pod} | grep -vxF "$old" || :; } | sort -u)
+    if [ "$(echo "$new" | grep -c .)" -ge 3 ] || [ "$(date +%s)" -ge "$end" ]; then
+      ${podLog(pod)}
+      echo ${`${pod} did not start.`}; exit 1
+    fi
+    sleep 0.3
+  done`;
+
+const phaseOf = (pod: string): string[] =>
+  pod === 'etcd' ? ['etcd', 'local'] : ['control-plane', pod.replace('kube-', '')];
+
+function restartPods(run: Run, host: Seen, pods: string[]) {
+  const members = run.cluster.hosts.filter(isEtcd).sort(byName);
+  const etcd = {
+    state: 'existing' as const,
+    members: members.map((one) => ({ name: one.name, peerUrl: peerUrl(one) })),
+  };
+  const write = (config: string) => sh`${pods.map((pod) => phase(config, ...phaseOf(pod)))}`;
+  return phaseJob(
+    run,
+    host,
+    'restart',
+    initConfig(run, host, { etcd }),
+    (config) => sh`systemctl start containerd kubelet
+      ${pods.includes('etcd') && isControlPlane(host) && stopPods(['kube-apiserver'])}
+      ${stopPods(pods)}
+      ${LOGS}; old=$(echo none; for pod in ${pods}; do logs "$pod"; done); end=$(($(date +%s) + ${scaled(120)}))
+      ${noting(run, host, pods, write(config))}
+      ${pods.map(started)}`,
+  );
+}
+
+/** The controller manager and the scheduler end at once if they start without their API server. */
+export async function restartComponents(run: Run, host: Seen, components: StaleComponent[]): Promise<void> {
+  const pods = components.map(({ name }) => name);
+  if (pods.includes('kube-apiserver')) {
+    await restartPods(run, host, ['kube-apiserver']);
+    await waitForApiServer(run, host, 120);
+  }
+  const rest = pods.filter((pod) => pod !== 'kube-apiserver');
+  if (rest.length > 0) await restartPods(run, host, rest);
+}
+
+/** The kubeconfigs go last, since a plan takes them to mean that something may be left. */
+export function retireControlPlane(run: Run, host: Seen) {
+  const script = sh`rm -f ${CONTROL_PLANE.flatMap(podPaths)}
+    if systemctl -q is-active kubelet; then ${stopPods(CONTROL_PLANE)}; fi
+    rm -f ${[CONFIG, ...KUBECONFIGS.filter((path) => path !== KUBELET_KUBECONFIG)]}`;
+  return runJob(run.remote(host), { name: 'retire', script, seconds: 120 });
+}

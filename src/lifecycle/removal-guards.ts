@@ -1,0 +1,70 @@
+import { hasRole, isEtcd, isServer } from '../config/cluster.js';
+import { waived } from '../diagnose/waive.js';
+import type { Member } from '../facts/record.js';
+import { error, type Finding, warning } from '../findings.js';
+import { namesOf } from '../util/text.js';
+import type { Situation } from './context.js';
+import { droppedMembers } from './identity.js';
+import { etcdMemberOf, isDead, losesEtcd } from './removal-steps.js';
+import type { Standing } from './standing.js';
+
+const pruneAdvice = ({ cluster }: Situation) => `\`keelson apply --prune --confirm ${cluster.spec.name}\``;
+
+/** Quorum, locks and health gates count the file's servers, so none may be missing. A forgotten balancer would take the address. */
+function droppedFinding(situation: Situation, member: Member): Finding {
+  const { name: host } = member;
+  const heir = situation.cluster.hosts.find(({ address }) => address === member.address);
+  const message = `${host} is a member of the cluster and is not in the file. It is left as it is.`;
+  const removal = heir ? `\`keelson apply --replace ${heir.name}\`, which has its address` : pruneAdvice(situation);
+  const report = heir || isServer(member) || hasRole(member, 'load-balancer') ? error : warning;
+  return report('host-not-in-file', message, `List it in \`hosts\` again, or remove it with ${removal}.`, { host });
+}
+
+function quorumFindings(situation: Situation, standing: Standing): Finding[] {
+  const { cluster, hosts, prune } = situation;
+  const demoted = hosts.filter((host) => losesEtcd(situation, standing, host));
+  if (!prune && demoted.length > 0) {
+    const fix = `Give it the role \`etcd\`, which is implied only where no host lists it. To remove the member, run ${pruneAdvice(situation)}.`;
+    return demoted.map(({ name: host }) =>
+      error('etcd-role-dropped', `${host} is an etcd member, and the file no longer makes it one.`, fix, { host }),
+    );
+  }
+  const leavers = [...standing.leaving.filter(isEtcd), ...demoted];
+  if (leavers.length === 0) return [];
+  if (!standing.etcdMembers) {
+    const message = `etcd has no quorum on the hosts that stay, so ${namesOf(leavers)} cannot be removed from it.`;
+    return [error('etcd-quorum-lost', message, 'Bring most of its members back, then run the command again.')];
+  }
+  const answers = new Set(standing.voters.map(({ name }) => name));
+  const down = cluster.hosts.filter((host) => isEtcd(host) && etcdMemberOf(standing, host) && !answers.has(host.name));
+  const healthy = [
+    ...standing.leaving.filter((member) => etcdMemberOf(standing, member) && !isDead(situation, standing, member)),
+    ...demoted.filter(({ name }) => answers.has(name)),
+  ];
+  if (down.length === 0 || healthy.length === 0) return [];
+  const left = standing.etcdMembers.length - leavers.length;
+  const message = `Removing the healthy etcd member on ${namesOf(healthy)} while ${namesOf(down)} is down would leave ${left - down.length} of ${left} members running, and put the quorum at risk.`;
+  return [error('removal-breaks-quorum', message, `Bring back, replace or remove ${namesOf(down)} first.`)];
+}
+
+function volumeFindings({ api, cluster }: Situation, { leaving }: Standing): Finding[] {
+  const findings = leaving.flatMap(({ name: host }) => {
+    const volumes = api?.localVolumes?.get(host);
+    if (!volumes) return [];
+    const fix = 'Move their data and delete them, or list `local-volumes` in `checks.waive`.';
+    const where = { host, evidence: volumes.join('\n') };
+    return error('local-volumes', `${host} holds volumes that no other node can mount.`, fix, where);
+  });
+  return waived(cluster, findings);
+}
+
+export function removalFindings(situation: Situation, standing: Standing): Finding[] {
+  const left = droppedMembers(situation.cluster, situation.hosts).filter(
+    ({ name }) => !standing.leaving.some((member) => member.name === name),
+  );
+  return [
+    ...left.map((member) => droppedFinding(situation, member)),
+    ...quorumFindings(situation, standing),
+    ...volumeFindings(situation, standing),
+  ];
+}

@@ -1,0 +1,124 @@
+import { versionAtLeast } from '../artifacts/select.js';
+import { isControlPlane, isEtcd, isNode, isServer } from '../config/cluster.js';
+import { handOver, memberOf, removeMember } from '../etcd/members.js';
+import type { Seen } from '../facts/host.js';
+import type { Member } from '../facts/record.js';
+import { warning } from '../findings.js';
+import { teardown } from '../host/teardown.js';
+import { FENCES_FROM, fence } from '../kube/fence.js';
+import { NODES } from '../kube/objects.js';
+import { runJob } from '../remote/jobs.js';
+import { required } from '../util/objects.js';
+import { type ClusterStep, hostStep, onEach, type Run, type Situation, STEP, stepId } from './context.js';
+import { drainHost } from './roll-node.js';
+import { holdsEtcdFiles, type Standing } from './standing.js';
+
+type Addressed = { name: string; address: string };
+
+/** Not the member of a new machine at that address, which goes by its own name. */
+export function etcdMemberOf({ etcdMembers }: Standing, host: Addressed) {
+  const member = memberOf(etcdMembers, host);
+  return member && [host.name, ''].includes(member.name) ? member : etcdMembers?.find(({ name }) => name === host.name);
+}
+
+async function leaveEtcd(run: Run, situation: Situation, standing: Standing, leaver: Addressed, host?: Seen) {
+  const member = etcdMemberOf(standing, leaver);
+  if (!member) return;
+  const joined = situation.hosts.filter((other) => run.done.has(stepId('etcd', other)));
+  const via = required([...standing.voters, ...joined].find(isEtcd), 'An etcd member that stays');
+  if (host?.facts.etcdMembers) await handOver(run, host, via);
+  await removeMember(run, via, member);
+}
+
+export async function cleanHost(run: Pick<Run, 'records' | 'remote'>, host: Seen): Promise<void> {
+  const script = teardown(await run.records.update(host, () => ({ state: 'resetting' })));
+  await runJob(run.remote(host), { name: 'reset', script, seconds: 600 });
+}
+
+async function keepOut(run: Run, member: Member): Promise<void> {
+  const { name } = member;
+  const fences = versionAtLeast(run.cluster.spec.kubernetes.version, FENCES_FROM);
+  if (isNode(member) && fences) await fence(run.api, name);
+  const kept = isServer(member) ? "the cluster's keys" : 'its data';
+  const risk = isNode(member) && !fences ? ' Before Kubernetes 1.30, nothing keeps its Node from coming back.' : '';
+  const message = `${name} was removed without its help, so its disk keeps ${kept}.${risk}`;
+  const fix = 'If it comes back, reinstall it, or run `keelson reset` with a file that lists it alone.';
+  run.findings.push(warning('host-not-cleaned', message, fix, { host: name }));
+}
+
+function removalStep(situation: Situation, standing: Standing, member: Member): ClusterStep {
+  const seen = situation.leaving?.find(({ name }) => name === member.name);
+  const host = seen?.facts.record.value ? seen : undefined;
+  const inEtcd = etcdMemberOf(standing, member) !== undefined;
+  const taken = !standing.removed.some(({ name }) => name === member.name);
+  const acts = [
+    host && isNode(member) && 'drain it',
+    inEtcd && 'take it out of etcd',
+    host && 'remove what Keelson installed',
+    isNode(member) && 'delete its Node',
+  ];
+  const who = host ? member.name : `${member.name} without its help`;
+  return {
+    id: stepId('remove', member),
+    host: member.name,
+    summary: `Remove ${who}: ${acts.filter(Boolean).join(', ') || 'forget it'}`,
+    disruptive: true,
+    needs: [...onEach('record', situation.hosts.filter(isServer)), ...(inEtcd ? [STEP.snapshot] : [])],
+    async run(run) {
+      if (host && host.facts.record.value?.state !== 'resetting') await drainHost(run, member);
+      if (host && isControlPlane(member)) await run.distribution.retireControlPlane(run, host);
+      await leaveEtcd(run, situation, standing, member, host);
+      if (host) await cleanHost(run, host);
+      else if (!taken) await keepOut(run, member);
+      await run.api.delete(`${NODES}/${member.name}`);
+    },
+  };
+}
+
+/** Dead members leave before any other change of membership, and healthy ones after it. */
+export function isDead({ leaving }: Situation, standing: Standing, member: Member): boolean {
+  const host = leaving?.find(({ name }) => name === member.name);
+  return !host || (etcdMemberOf(standing, member) !== undefined && !host.facts.etcdMembers);
+}
+
+export const losesEtcd = (situation: Situation, standing: Standing, host: Seen): boolean =>
+  !isEtcd(host) &&
+  host.facts.record.value !== undefined &&
+  (etcdMemberOf(standing, host) !== undefined ||
+    (holdsEtcdFiles(situation, host) && situation.distribution.progress(host.facts).credentials.etcd));
+
+/** A host that stays, and gives up a server's role. */
+function demotionSteps(situation: Situation, standing: Standing, host: Seen): ClusterStep[] {
+  const { distribution } = situation;
+  const { credentials } = distribution.progress(host.facts);
+  const controlPlane = !isControlPlane(host) && credentials.controlPlane;
+  const etcd = losesEtcd(situation, standing, host);
+  const keys = !isServer(host) && credentials.authority;
+  if (!host.facts.record.value?.founded || !(controlPlane || etcd || keys)) return [];
+  const acts = [
+    controlPlane && 'stop the control plane',
+    etcd && 'leave etcd and move its data aside',
+    keys && "remove the cluster's keys",
+  ];
+  return [
+    {
+      ...hostStep('demote', host, etcd ? [STEP.snapshot] : []),
+      summary: `Give up a role: ${acts.filter(Boolean).join(', ')}`,
+      disruptive: true,
+      async run(run) {
+        if (controlPlane) await distribution.retireControlPlane(run, host);
+        if (etcd) await leaveEtcd(run, situation, standing, host, host).then(() => distribution.retireEtcd(run, host));
+        if (keys) await distribution.removeSecrets(run, host);
+      },
+    },
+  ];
+}
+
+export function removalSteps(situation: Situation, standing: Standing): { dead: ClusterStep[]; living: ClusterStep[] } {
+  const stepsOf = (dead: boolean) =>
+    standing.leaving
+      .filter((member) => isDead(situation, standing, member) === dead)
+      .map((member) => removalStep(situation, standing, member));
+  const demotions = situation.hosts.flatMap((host) => demotionSteps(situation, standing, host));
+  return { dead: stepsOf(true), living: [...stepsOf(false), ...demotions] };
+}

@@ -1,0 +1,77 @@
+import { isControlPlane, isNode } from '../config/cluster.js';
+import { vipHolders } from '../config/layout.js';
+import { waitForEndpoint } from '../endpoint/reach.js';
+import { clearPending } from '../facts/files.js';
+import type { Seen } from '../facts/host.js';
+import { journal } from '../host/units.js';
+import { cordonedByKeelson, drain, uncordon } from '../kube/drain.js';
+import { isReady, NODES, type Node, named } from '../kube/objects.js';
+import { sh } from '../remote/shell.js';
+import { startsPods } from './canary.js';
+import { type ClusterStep, hostStep, onEach, type Run, type Situation, stepId } from './context.js';
+import { serverIsHealthy } from './roll-server.js';
+import { changeHost } from './undoable.js';
+
+/** Pods of a node that is not Ready cannot end in good order, and those of the only node have nowhere to go. */
+export async function drainHost(run: Run, { name }: { name: string }): Promise<void> {
+  const nodes = await run.api.list<Node>(NODES);
+  if (nodes.length < 2 || !isReady(nodes.find(({ metadata }) => metadata.name === name))) return;
+  const { rollout, checks } = run.cluster.spec;
+  const evictUnmanaged = checks.waive.includes('unmanaged-pods');
+  await drain(run.api, name, { seconds: rollout.drainSeconds, signal: run.signal, evictUnmanaged });
+}
+
+/** Resolves once the host does all that its roles ask. Only a host that was Ready has to be so again. */
+export async function hostIsHealthy(run: Run, host: Seen, wasReady: boolean): Promise<void> {
+  await run.remote(host).run(run.distribution.awaitAgent, { seconds: 90, shownAs: 'wait for the kubelet' });
+  await serverIsHealthy(run, host);
+  if (!isNode(host)) return;
+  await startsPods(run, host.name, !wasReady);
+  const wait = { what: `${host.name} to be Ready again`, seconds: 120 };
+  if (wasReady) await run.api.until(named(NODES, host.name), wait, ([node]: Node[]) => isReady(node));
+}
+
+async function roll(run: Run, host: Seen, parts: ClusterStep[], drains: boolean): Promise<void> {
+  const [node] = isNode(host) ? await run.api.list<Node>(named(NODES, host.name)) : [];
+  if (node) await waitForEndpoint(run, host);
+  if (drains) await drainHost(run, host);
+  const release = () => (node ? uncordon(run.api, host.name) : undefined);
+  const marks = ['http-proxy', 'containerd', 'kubelet'].map(clearPending);
+  await changeHost(run, host, {
+    name: 'roll-node',
+    paths: parts.flatMap(({ files = [], edits = [] }) => [...files.map(({ path }) => path), ...edits]),
+    logs: sh`${[journal('containerd', 6), run.distribution.logs('node')]}`,
+    reactivate: sh`systemctl daemon-reload; systemctl restart containerd kubelet\n${marks}`,
+    // A host that is healthy again takes pods, whether the change stayed or was undone.
+    healthy: () => hostIsHealthy(run, host, isReady(node)).then(release),
+    async change() {
+      for (const part of parts) await part.run(run);
+    },
+  });
+}
+
+/** Restarts of a running host's runtime and kubelet, as one step. Only new programs are worth a drain. */
+export function nodeRolls({ cluster, api }: Situation, host: Seen, parts: ClusterStep[]): ClusterStep[] {
+  const unfinished = host.facts.pending.has('roll-node') || cordonedByKeelson(api?.nodes.get(host.name));
+  if (parts.length === 0 && !unfinished) return [];
+  const switches = parts.some(({ id }) => id === stepId('switch', host));
+  const drains = switches && isNode(host);
+  const controlPlanes = cluster.hosts.filter(isControlPlane);
+  const needs = [
+    // A kubelet may not be newer than any API server, nor be sent to an endpoint that does not work yet.
+    ...(switches ? onEach('roll-server', controlPlanes) : []),
+    ...onEach('names', controlPlanes),
+    ...onEach('vip', vipHolders(cluster)),
+  ];
+  const summaries = [...(drains ? ['Drain the node'] : []), ...parts.map(({ summary }) => summary)];
+  return [
+    {
+      ...hostStep('roll-node', host, needs),
+      summary: summaries.join('. ') || 'Finish the interrupted restart',
+      diff: parts.map(({ diff = '' }) => diff).join('') || undefined,
+      disruptive: true,
+      parts,
+      run: (run) => roll(run, host, parts, drains),
+    },
+  ];
+}

@@ -1,0 +1,52 @@
+import { createTwoFilesPatch } from 'diff';
+import { isControlPlane, isEtcd, isNode } from '../config/cluster.js';
+import type { SharedPart } from '../distros/distribution.js';
+import { isReady, NODES, type Node } from '../kube/objects.js';
+import { readRecipes, storeRecipes } from '../kube/recipes.js';
+import { required } from '../util/objects.js';
+import { batchesOf } from './batches.js';
+import { type ClusterStep, type Run, type Situation, STEP, sharedStepId } from './context.js';
+import { isAsBuilt } from './settings.js';
+
+async function change(run: Run, situation: Situation, part: SharedPart): Promise<void> {
+  const former = (await readRecipes(run.api))[part.name];
+  if (former === part.recipe) return;
+  const hosts = situation.hosts.filter(({ name }) => !run.failedHosts.has(name));
+  const controlPlanes = hosts.filter(isControlPlane);
+  const server = required(controlPlanes.find(isEtcd) ?? controlPlanes[0], 'A control plane');
+  const ready = new Set((await run.api.list<Node>(NODES)).filter(isReady).map(({ metadata }) => metadata.name));
+  const nodes = hosts.filter((host) => isNode(host) && ready.has(host.name));
+  await part.change(run, { server, batches: batchesOf(situation, nodes) }, former);
+  await storeRecipes(run.api, [part]);
+}
+
+function stepOf(situation: Situation, part: SharedPart): ClusterStep {
+  const former = situation.api?.recipes[part.name];
+  const patch = former && part.runs ? createTwoFilesPatch(part.name, part.name, former, part.recipe) : '';
+  return {
+    id: sharedStepId(part.name),
+    summary: situation.api ? part.summary : `${part.summary}, if it differs from the file`,
+    diff: patch.slice(patch.indexOf('--- ')) || undefined,
+    disruptive: part.runs,
+    run: (run) => change(run, situation, part),
+  };
+}
+
+/**
+ * Changes to what lives in the API of a running cluster. While the API is down in the middle of a restart, all are
+ * planned, and each looks for itself.
+ */
+export function sharedSteps(situation: Situation, restarting: boolean): ClusterStep[] {
+  const { api, distribution, hosts } = situation;
+  const parts = distribution.shared(situation);
+  if (!api) return restarting ? parts.map((part) => stepOf(situation, part)) : [];
+  const unchanged = hosts.filter(isControlPlane).every((host) => isAsBuilt(situation, host));
+  const assumed = unchanged ? parts.filter(({ name }) => api.recipes[name] === undefined) : [];
+  const stale = parts.filter((part) => api.recipes[part.name] !== part.recipe && !assumed.includes(part));
+  const note: ClusterStep = {
+    id: STEP.note,
+    summary: "Note what the cluster's shared parts were made from",
+    run: (run) => storeRecipes(run.api, assumed),
+  };
+  return [...(assumed.length > 0 ? [note] : []), ...stale.map((part) => stepOf(situation, part))];
+}

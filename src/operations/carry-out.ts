@@ -1,0 +1,141 @@
+import type { Bundle } from '../artifacts/bundle.js';
+import { isControlPlane, isEtcd } from '../config/cluster.js';
+import { runSteps } from '../engine/scheduler.js';
+import { error, type Finding, findingsOf, hasError, KeelsonError } from '../findings.js';
+import { RecordStore } from '../host/records.js';
+import { LANES, type Run, type Situation } from '../lifecycle/context.js';
+import { healthGate } from '../lifecycle/health.js';
+import type { Plan } from '../lifecycle/plan.js';
+import { explainFailure } from './failure.js';
+import { type Written, writeKubeconfig } from './kubeconfig.js';
+import { observeAndPlan, type Planned, type Planner, type PlanResult, resultOf } from './plan.js';
+import type { Session, SessionOptions } from './session.js';
+
+const API_PATIENCE_SECONDS = 120;
+
+export interface ApprovalOptions extends SessionOptions {
+  /** Asked once, if there are steps. Unless it says yes, nothing is changed. */
+  approve(plan: PlanResult): boolean | Promise<boolean>;
+}
+
+export interface ApplyResult extends PlanResult {
+  outcome: 'unchanged' | 'declined' | 'applied' | 'failed';
+  /** This run changed something, nothing failed, and the smoke test passed. */
+  ready: boolean;
+  kubeconfig?: string;
+  /** A jump host is in the way, so the kubeconfig works while `tunnel` runs. */
+  tunnel?: boolean;
+  log: string;
+}
+
+/** The plan was made without the lock, so it is made again under it, until it touches no host that is not locked. */
+async function lockAndReplan(session: Session, bundle: Bundle, planner: Planner, approved: Planned): Promise<Planned> {
+  let current = approved;
+  for (;;) {
+    const changing = new Set(current.plan.steps.map((step) => step.host));
+    const unlocked = [...current.situation.hosts, ...(current.situation.leaving ?? [])].filter(
+      (host) => (isEtcd(host) || changing.has(host.name)) && !session.holdsLock(host),
+    );
+    if (unlocked.length === 0) break;
+    await session.lock(unlocked);
+    current = await observeAndPlan(session, bundle, planner, current.situation);
+  }
+  const agreed = new Set(approved.plan.steps.filter((step) => step.disruptive).map(({ id }) => id));
+  const surprises = current.plan.steps.filter((step) => step.disruptive && !agreed.has(step.id));
+  if (surprises.length === 0) return current;
+  const evidence = surprises.map(({ host, summary }) => `${host}: ${summary}`).join('\n');
+  const message = 'The hosts changed after the plan was shown, and now need disruptive steps that nobody approved.';
+  throw new KeelsonError(
+    error('plan-changed', message, 'Run `keelson apply` again to see the new plan.', { evidence }),
+  );
+}
+
+function runOf(session: Session, bundle: Bundle, situation: Situation): Run & { kubeconfig?: Written } {
+  const { cluster, distribution, manifest, hosts } = situation;
+  const remote = (host: { name: string }) => session.connections.to(host);
+  const built = session.builtControlPlanes(situation);
+  const controlPlanes = [...built, ...hosts.filter((host) => isControlPlane(host) && !built.includes(host))];
+  return {
+    ...{ cluster, distribution, manifest, bundle, remote },
+    apiServer: (host) => session.apiServer(host),
+    api: session.api(controlPlanes, API_PATIENCE_SECONDS),
+    records: new RecordStore([...hosts, ...(situation.leaving ?? [])], remote),
+    signal: session.signal,
+    findings: [],
+    failedHosts: new Set(),
+    done: new Set(),
+    async saveKubeconfig() {
+      this.kubeconfig = await writeKubeconfig(session, this.api).catch(
+        (cause) => void this.findings.push(...findingsOf(cause)),
+      );
+    },
+  };
+}
+
+async function execute(session: Session, bundle: Bundle, { situation, plan }: Planned) {
+  const run = runOf(session, bundle, situation);
+  const findings = new Map<string, Finding>();
+  const note = (found: Finding[]) => {
+    for (const finding of found) findings.set(`${finding.id} ${finding.host} ${finding.message}`, finding);
+  };
+  note(plan.findings);
+  await runSteps(plan.steps, run, {
+    signal: session.signal,
+    lanes: LANES,
+    gate: healthGate(run, situation),
+    onEvent(event) {
+      const { step, state, seconds } = event;
+      if (state === 'done') run.done.add(step.id);
+      if (state === 'failed' || state === 'skipped') run.failedHosts.add(step.host ?? '');
+      session.log.write(`step ${step.id} ${state}${seconds === undefined ? '' : ` after ${seconds.toFixed(2)} s`}`);
+      session.options.onEvent?.({ ...event, step: { ...step, diff: undefined } });
+    },
+    onFailure: async (step, cause) => note(await explainFailure(session, step, cause)),
+  });
+  if (session.signal.aborted) note(findingsOf(session.signal.reason));
+  note(run.findings);
+  return { findings: [...findings.values()], kubeconfig: run.kubeconfig, passed: run.smokeTestPassed === true };
+}
+
+/** Plans, asks, locks, plans again and runs the steps. `check` adds findings before the question, and an error stops the run. */
+export async function carryOut(
+  session: Session,
+  bundle: Bundle,
+  {
+    planner,
+    approve,
+    check,
+  }: Pick<ApprovalOptions, 'approve'> & { planner: Planner; check?: (situation: Situation) => Promise<Finding[]> },
+): Promise<ApplyResult> {
+  const idle = (plan: Plan, outcome: ApplyResult['outcome'] = hasError(plan.findings) ? 'failed' : 'unchanged') => ({
+    ...resultOf(session, plan),
+    outcome,
+    ready: false,
+    log: session.log.path,
+  });
+  const observed = await observeAndPlan(session, bundle, planner);
+  const checked = (await check?.(observed.situation)) ?? [];
+  const withChecks = ({ situation, plan }: Planned): Planned => ({
+    situation,
+    plan: { ...plan, findings: [...plan.findings, ...checked] },
+  });
+  const first = withChecks(observed);
+  if (first.plan.refused || hasError(checked)) return idle({ ...first.plan, steps: [] });
+  const shown = resultOf(session, first.plan);
+  if (shown.steps.length > 0 && !(await approve({ ...shown, findings: session.clean(shown.findings) }))) {
+    return idle(first.plan, 'declined');
+  }
+  await session.connections.acceptNewKeys();
+  const planned = shown.steps.length > 0 ? withChecks(await lockAndReplan(session, bundle, planner, observed)) : first;
+  if (planned.plan.steps.length === 0) return idle(planned.plan);
+
+  const { findings, kubeconfig, passed } = await execute(session, bundle, planned);
+  const failed = hasError(findings);
+  return {
+    ...idle(planned.plan, failed ? 'failed' : 'applied'),
+    findings,
+    kubeconfig: kubeconfig?.path,
+    tunnel: kubeconfig?.tunnel,
+    ready: passed && !failed,
+  };
+}
