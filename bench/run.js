@@ -1,10 +1,11 @@
 // npm run bench -- [NAME...] [--runs N] [--json]
 import { parseArgs } from 'node:util';
 import { check } from './check.js';
+import { dayTwo } from './day-two.js';
 import { install } from './install.js';
 import { vip, vipNginx } from './vip.js';
 
-const BENCHMARKS = { install, check, vip, 'vip-nginx': vipNginx };
+const BENCHMARKS = { install, check, vip, 'vip-nginx': vipNginx, 'day-two': dayTwo };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -11,6 +11,7 @@ export type { ApplyResult } from './operations/carry-out.js';
 export { type CheckResult, check } from './operations/check.js';
 export { kubeconfig } from './operations/kubeconfig.js';
 export { type PlanResult, plan } from './operations/plan.js';
+export { type RebootOptions, reboot } from './operations/reboot.js';
 export { type ResetOptions, reset } from './operations/reset.js';
 export type { SessionOptions } from './operations/session.js';
 export { type HostStatus, type StatusResult, status } from './operations/status.js';

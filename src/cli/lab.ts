@@ -26,6 +26,8 @@ const CONTROLS = [
 // `Number` alone would accept '', '0x3' and '1e1'.
 const count = (value: string): number => (/^\d+$/.test(value) ? Number(value) : Number.NaN);
 
+const progress = (message: string) => process.stderr.write(`lab: ${message}\n`);
+
 async function bringUp(options: UpOptions): Promise<Outcome> {
   const [{ up }, { describe }] = await Promise.all([import('../lab/up.js'), import('../lab/index.js')]);
   const wanted = {
@@ -35,7 +37,7 @@ async function bringUp(options: UpOptions): Promise<Outcome> {
     jumpHost: options.jumpHost === true,
     secondInterface: options.secondInterface === true,
   };
-  const lab = describe(await up(options.dir, wanted, (message) => process.stderr.write(`lab: ${message}\n`)));
+  const lab = describe(await up(options.dir, wanted, progress));
   const hosts = lab.hosts.map(({ name, address }) => `${name.padEnd(5)} ${address}\n`).join('');
   return { findings: [], data: lab, text: `${hosts}Next: keelson apply -f ${lab.file}` };
 }
@@ -59,6 +61,19 @@ export function addLab(program: Command): void {
     .option('--jump-host', 'reach the hosts through a jump host, with SSH and sudo passwords')
     .option('--second-interface', 'put the default route on a second interface')
     .action(action<UpOptions>(bringUp));
+
+  lab
+    .command('bundle')
+    .description("build a bundle for the lab's hosts, such as one to upgrade to, and print its path")
+    .option('--kubernetes <version>', 'the Kubernetes version of the bundle', '1.34.3')
+    .option('--newer', 'take containerd and etcd from Debian unstable')
+    .action(
+      action<{ kubernetes: string; newer?: boolean }>(async ({ kubernetes, newer }) => {
+        const { buildBundle } = await import('../lab/up.js');
+        const bundle = await buildBundle(kubernetes, newer === true, progress);
+        return { findings: [], data: { bundle }, text: bundle };
+      }),
+    );
 
   subcommand('ssh <host> [command...]', 'run a command, or a shell, on a host as root').action(
     action<Where>(async (options, [host = '', ...command]) => {

@@ -10,6 +10,7 @@ import { addKubeconfig } from './kubeconfig.js';
 import { addLab } from './lab.js';
 import { failure, report } from './output.js';
 import { addPlan } from './plan.js';
+import { addReboot } from './reboot.js';
 import { addReset } from './reset.js';
 import { addStatus } from './status.js';
 import { addTunnel } from './tunnel.js';
@@ -35,6 +36,7 @@ const commands = [
   addCheck,
   addPlan,
   addApply,
+  addReboot,
   addStatus,
   addKubeconfig,
   addTunnel,

@@ -68,6 +68,12 @@ export class Locks {
     });
   }
 
+  /** Lets one go on purpose, so that its end is not taken for a loss. */
+  drop(host: string): void {
+    this.#held.get(host)?.stdin.end();
+    this.#held.delete(host);
+  }
+
   release(): void {
     clearInterval(this.#heartbeat);
     for (const channel of this.#held.values()) channel.stdin.end();

@@ -105,3 +105,10 @@ export async function up(folder: string, options: LabOptions, progress: Progress
     throw cause;
   }
 }
+
+export async function buildBundle(kubernetes: string, newer: boolean, progress: Progress): Promise<string> {
+  checkOptions({ kubernetes, controlPlanes: 1, workers: 0, jumpHost: false, secondInterface: false });
+  requireRoot();
+  requirePrograms();
+  return (await supplies(kubernetes, progress, newer)).bundle;
+}

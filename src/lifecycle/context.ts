@@ -78,6 +78,8 @@ export interface Run extends Goal {
   /** Ids of the steps that have succeeded. */
   done: Set<string>;
   smokeTestPassed?: boolean;
+  /** Connects to a host that is going down, until `isBack` holds. */
+  rejoin(host: Seen, seconds: number, isBack: () => Promise<boolean>): Promise<void>;
   saveKubeconfig(): Promise<void>;
 }
 
@@ -138,6 +140,7 @@ export type HostStepName =
   | 'drop-names'
   | 'drop-routes'
   | 'unpin'
+  | 'reboot'
   | 'settle';
 
 export const stepId = (name: HostStepName, host: { name: string }): string => `${name}:${host.name}`;

@@ -12,7 +12,7 @@ import { hasEtcdData, type Standing } from './standing.js';
 import { changeHost } from './undoable.js';
 
 const SECONDS = 120;
-const OUTAGE = 'The API is down meanwhile';
+export const OUTAGE = 'The API is down meanwhile';
 
 /** Resolves once what the host's roles run answers. */
 export async function serverIsHealthy(run: Run, host: Seen): Promise<void> {

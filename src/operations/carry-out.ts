@@ -64,6 +64,7 @@ function runOf(session: Session, bundle: Bundle, situation: Situation): Run & { 
     findings: [],
     failedHosts: new Set(),
     done: new Set(),
+    rejoin: (host, seconds, isBack) => session.rejoin(host, seconds, isBack),
     async saveKubeconfig() {
       this.kubeconfig = await writeKubeconfig(session, this.api).catch(
         (cause) => void this.findings.push(...findingsOf(cause)),

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { byName, type Cluster, type Host, isControlPlane, isEtcd } from '../config/cluster.js';
 import type { Distribution } from '../distros/distribution.js';
 import { distributionOf } from '../distros/index.js';
@@ -19,6 +20,7 @@ import { waitForJobs } from '../remote/jobs.js';
 import { Redactor } from '../remote/redact.js';
 import { required } from '../util/objects.js';
 import { timeScale } from '../util/time-scale.js';
+import { always, waitFor } from '../util/wait.js';
 
 export interface SessionOptions {
   /** Hosts that were reinstalled: their new SSH host keys are accepted, and their old membership is cleared. */
@@ -131,6 +133,14 @@ export class Session {
     const take = (host: Seen) => this.#locks.take(this.connections.to(host));
     for (const host of fresh.filter(isEtcd)) await take(host);
     await Promise.all(fresh.map((host) => take(host).then(() => waitForJobs(this.connections.to(host)))));
+  }
+
+  /** Gives up the host's connection and lock, and takes both again once `isBack` says so over a new connection. */
+  async rejoin(host: Seen, seconds: number, isBack: () => Promise<boolean>): Promise<void> {
+    this.#locks.drop(host.name);
+    const wait = { what: `${host.name} to come back`, seconds, signal: this.signal, transient: always };
+    await waitFor(wait, () => sleep(1000).then(() => this.connections.reopen(host).then(isBack)));
+    await this.lock([host]);
   }
 
   holdsLock({ name }: { name: string }): boolean {

@@ -63,6 +63,12 @@ export class Connections {
     return this.to(host);
   }
 
+  reopen(host: Host): Promise<void> {
+    // A jump host's connection ends soon after the last one through it.
+    if (this.#remotes.size === 1) this.#jumps.clear();
+    return this.to(host).reconnect(() => this.#connect(host));
+  }
+
   to(host: { name: string }): Remote {
     return required(this.#remotes.get(host.name), `The connection to ${host.name}`);
   }

@@ -71,7 +71,7 @@ export class Remote {
 
   constructor(
     readonly host: string,
-    private readonly transport: Transport,
+    private transport: Transport,
     private readonly log: (entry: string) => void,
   ) {}
 
@@ -110,6 +110,14 @@ export class Remote {
     this.#closed = true;
     for (const channel of this.#open) this.#abandon(channel);
     await this.transport.close();
+  }
+
+  /** Goes on over a new connection, as after a reboot. */
+  async reconnect(connect: () => Promise<Transport>): Promise<void> {
+    await this.close();
+    this.#idle = [];
+    this.transport = await connect();
+    this.#closed = false;
   }
 
   #start(script: Script, seconds?: number): Channel {

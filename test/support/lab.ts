@@ -68,6 +68,10 @@ export function handleOf(lab, down) {
     },
     ssh: (host, shellLine, options = {}) => cli(['lab', 'ssh', host, '--dir', dir, '--', shellLine], options),
     kubectl: (...args) => cli(['lab', 'shell', '--dir', dir, '--', 'kubectl', ...args]),
+    create: (...objects) =>
+      cli(['lab', 'shell', '--dir', dir, '--', 'kubectl', 'apply', '-f', '-'], {
+        input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects }),
+      }),
     control: (verb, host) => labCommand(dir, verb, host),
     netns: (host) => (host ? lab.hosts.find(({ name }) => name === host).netns : lab.netns),
     down,

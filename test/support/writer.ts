@@ -30,9 +30,11 @@ export async function startWriter(lab, { from, endpoint = 'https://127.0.0.1:844
       child.stdin.end();
       await exited;
       const times = all('acknowledged').map(({ at }) => at);
+      const gaps = times.slice(1).map((at, index) => at - times[index]);
       return {
+        longestGapEnded: new Date(times[gaps.indexOf(Math.max(...gaps)) + 1]).toISOString(),
         acknowledged: all('acknowledged').map((event) => event.acknowledged),
-        longestGapSeconds: Math.max(...times.slice(1).map((at, index) => at - times[index])) / 1000,
+        longestGapSeconds: Math.max(...gaps) / 1000,
       };
     },
   };
@@ -48,4 +50,17 @@ export async function expectKept(lab, acknowledged, ...kubectlFlags) {
   const { stdout } = await lab.kubectl(...kubectlFlags, 'get', 'configmaps', '-o', 'name');
   const kept = new Set(stdout.split('\n'));
   expect(acknowledged.filter((name) => !kept.has(`configmap/${name}`))).toEqual([]);
+}
+
+/** Runs `work` beside a writer, which must lose no acknowledged write and never wait more than 5 s. */
+export async function withoutOutage(lab, where, work) {
+  const writer = await startWriter(lab, where);
+  const result = await work()
+    .then((value) => writer.goesOn().then(() => value))
+    .catch((cause) => writer.stop().then(() => Promise.reject(cause)));
+  const { acknowledged, longestGapSeconds, longestGapEnded } = await writer.stop();
+  console.log(`${acknowledged.length} writes; the longest gap was ${longestGapSeconds} s, until ${longestGapEnded}.`);
+  await expectKept(lab, acknowledged);
+  expect.soft(longestGapSeconds).toBeLessThanOrEqual(5);
+  return result;
 }

@@ -3,7 +3,7 @@ import { BundleWriter } from '../../artifacts/writer.js';
 import { machineArch } from '../machine.js';
 import { type Progress, together } from '../run.js';
 import { cached } from './cache.js';
-import { debianTools, HOST_OS, helperPackages, hostImage, REVISION } from './debian.js';
+import { debianTools, HOST_OS, helperPackages, hostImage, REVISION, unstableTools } from './debian.js';
 import { imageRecipes } from './images.js';
 import { ALL_PROGRAMS, fetchPrograms } from './kubernetes.js';
 import { tarOf } from './layer.js';
@@ -25,10 +25,12 @@ const FROM_DEBIAN = [
   { component: 'etcd', deb: 'etcd-server', folder: 'usr/bin', names: ['etcdctl', 'etcdutl'] },
 ];
 
-async function addSoftware(writer: BundleWriter, version: string, scratch: string, progress: Progress): Promise<void> {
+async function addSoftware(writer: BundleWriter, version: string, newer: boolean, scratch: string, progress: Progress) {
   const arch = machineArch();
   progress(`fetching Kubernetes ${version}`);
   const [programs, tools] = await together([fetchPrograms(ALL_PROGRAMS, version, scratch), debianTools(progress)]);
+  const latest = newer ? await unstableTools(progress) : tools;
+  const sourceOf = (component: string) => (['containerd', 'etcd'].includes(component) ? latest : tools);
   progress('assembling the images');
   await together([
     ...['kubeadm', 'kubelet', 'kubectl'].map((name) =>
@@ -36,10 +38,13 @@ async function addSoftware(writer: BundleWriter, version: string, scratch: strin
     ),
     ...FROM_DEBIAN.flatMap(({ component, deb, folder, names }) =>
       names.map((name) =>
-        writer.addProgram({ component, name, version: tools.versionOf(deb), arch }, join(tools.root, folder, name)),
+        writer.addProgram(
+          { component, name, version: sourceOf(component).versionOf(deb), arch },
+          join(sourceOf(component).root, folder, name),
+        ),
       ),
     ),
-    ...imageRecipes(version, programs, tools).map(async (recipe) => {
+    ...imageRecipes(version, programs, tools, latest).map(async (recipe) => {
       const { config, layer, ...image } = await recipe;
       await writer.addImage({ ...image, arch }, config, [tarOf(layer)]);
     }),
@@ -53,13 +58,17 @@ async function addHelpers(writer: BundleWriter, image: Promise<string>): Promise
 }
 
 /** The hosts' file system and the bundle of a Kubernetes version, from the cache. Missing parts are built at once. */
-export async function supplies(version: string, progress: Progress): Promise<{ image: string; bundle: string }> {
+export async function supplies(
+  version: string,
+  progress: Progress,
+  newer = false,
+): Promise<{ image: string; bundle: string }> {
   const building = hostImage(progress);
   const [image, bundle] = await together([
     building,
-    cached(`bundle-${version}-${machineArch()}-r${REVISION}`, async (out, scratch) => {
+    cached(`bundle-${version}${newer ? '-newer' : ''}-${machineArch()}-r${REVISION}`, async (out, scratch) => {
       const writer = new BundleWriter(out);
-      await together([addSoftware(writer, version, scratch, progress), addHelpers(writer, building)]);
+      await together([addSoftware(writer, version, newer, scratch, progress), addHelpers(writer, building)]);
       await writer.finish();
     }),
   ]);

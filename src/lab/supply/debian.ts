@@ -31,11 +31,17 @@ done`;
 
 const LIST_VERSIONS = `for deb in "$1"/var/cache/apt/archives/*.deb; do dpkg-deb --show "$deb"; done >"$1/../versions"`;
 
-async function bootstrap(root: string, variant: string, packages: string[], options: string[]): Promise<void> {
+async function bootstrap(
+  root: string,
+  variant: string,
+  packages: string[],
+  options: string[],
+  suite = SUITE,
+): Promise<void> {
   // In namespaces of its own, its mounts and its children end with it.
   const isolated = ['unshare', '--mount', '--pid', '--mount-proc', '--kill-child', 'mmdebstrap'] as const;
   const common = ['--mode=root', '--format=directory', `--variant=${variant}`, `--include=${packages.join(',')}`];
-  await run(tethered([...isolated, ...common, '--aptopt=Acquire::Retries "3"', ...options, SUITE, root]), {
+  await run(tethered([...isolated, ...common, '--aptopt=Acquire::Retries "3"', ...options, suite, root]), {
     seconds: 1800,
     fix: "Check that apt reaches Debian's packages and that debian-archive-keyring is current, then try again.",
   });
@@ -77,6 +83,20 @@ export async function debianTools(progress: Progress): Promise<Tools> {
     progress('fetching containerd, runc, etcd and the CNI plugins');
     await bootstrap(join(out, 'root'), 'extract', TOOL_PACKAGES, [`--extract-hook=${LIST_VERSIONS}`]);
   });
+  return toolsIn(entry);
+}
+
+/** Later releases than the hosts' own Debian has, to upgrade to. */
+export async function unstableTools(progress: Progress): Promise<Tools> {
+  const entry = await cached(`unstable-${machineArch()}-r${REVISION}`, async (out) => {
+    progress('fetching containerd and etcd from Debian unstable');
+    const packages = ['base-files', 'containerd', 'etcd-server', 'etcd-client'];
+    await bootstrap(join(out, 'root'), 'extract', packages, [`--extract-hook=${LIST_VERSIONS}`], 'sid');
+  });
+  return toolsIn(entry);
+}
+
+async function toolsIn(entry: string): Promise<Tools> {
   const lines = (await readFile(join(entry, 'versions'), 'utf8')).split('\n');
   const versionOf = (name: string): string => {
     const version = lines.find((line) => line.split(/[:\t]/)[0] === name)?.split('\t')[1];

@@ -73,11 +73,11 @@ async function busyboxImage(tools: Tools) {
 }
 
 /** The images of a cluster, made from the Kubernetes programs in the folder `programs` and from Debian's. */
-export const imageRecipes = (version: string, programs: string, tools: Tools): Promise<ImageRecipe>[] => [
+export const imageRecipes = (version: string, programs: string, tools: Tools, etcd = tools): Promise<ImageRecipe>[] => [
   ...['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kube-proxy'].map((component) =>
     kubernetesImage(component, version, programs, tools),
   ),
-  etcdImage(tools),
+  etcdImage(etcd),
   corednsImage(programs, tools),
   pauseImage(version, programs, tools),
   busyboxImage(tools),

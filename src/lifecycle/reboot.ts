@@ -1,0 +1,90 @@
+import { isControlPlane, isEtcd, isNode } from '../config/cluster.js';
+import { runsKubelet } from '../config/layout.js';
+import { endpointSetups } from '../endpoint/index.js';
+import type { Seen } from '../facts/host.js';
+import { error, type Finding, hasError } from '../findings.js';
+import { uncordon } from '../kube/drain.js';
+import { isReady } from '../kube/objects.js';
+import { sh } from '../remote/shell.js';
+import { batchesOf } from './batches.js';
+import { type ClusterStep, hostStep, type Run, type Situation, STEP } from './context.js';
+import { snapshotSteps } from './etcd-steps.js';
+import { absentServers } from './guards.js';
+import { disruptionBlocked } from './health.js';
+import { identityFindings } from './identity.js';
+import { apiUnreachable, type Plan } from './plan.js';
+import { removalFindings } from './removal-guards.js';
+import { drainHost, hostIsHealthy } from './roll-node.js';
+import { OUTAGE, outageFindings } from './roll-server.js';
+import { inTurn, singly } from './sequence.js';
+import { standingOf } from './standing.js';
+import { verifyStep } from './verify-step.js';
+
+// Servers with much memory take minutes to test it.
+const BOOT_SECONDS = 900;
+
+async function reboot(run: Run, host: Seen, wasReady: boolean): Promise<void> {
+  const remote = run.remote(host);
+  const bootId = () => remote.run(sh`cat /proc/sys/kernel/random/boot_id`, { seconds: 10 });
+  const before = await bootId();
+  if (isNode(host)) await drainHost(run, host);
+  // After a moment, so that this command's answer still gets out.
+  await remote.run(sh`systemd-run --quiet --on-active=1 --timer-property=AccuracySec=100ms systemctl reboot`);
+  await run.rejoin(host, BOOT_SECONDS, async () => (await bootId()) !== before);
+  const units = endpointSetups(run.cluster, host).flatMap(({ unit }) => unit ?? []);
+  await remote.run(sh`for unit in ${units}; do until systemctl -q is-active "$unit"; do sleep 0.5; done; done`, {
+    seconds: 300,
+  });
+  if (runsKubelet(host)) await hostIsHealthy(run, host, wasReady);
+  if (isNode(host)) await uncordon(run.api, host.name);
+}
+
+function rebootStep({ cluster, api, distribution }: Situation, host: Seen): ClusterStep {
+  const outage =
+    (isEtcd(host) && cluster.hosts.filter(isEtcd).length < 3) ||
+    (isControlPlane(host) && cluster.hosts.filter(isControlPlane).length === 1);
+  const what = `${isNode(host) ? 'Drain, reboot' : 'Reboot'} and wait for health`;
+  return {
+    ...hostStep('reboot', host, outage ? [STEP.snapshot] : []),
+    summary: outage ? `${what}. ${OUTAGE}` : what,
+    disruptive: true,
+    logs: distribution.logs('node'),
+    fix: `Look at the console of ${host.name}. Once it is healthy, \`keelson apply\` lets it take pods again.`,
+    run: (run) => reboot(run, host, isReady(api?.nodes.get(host.name))),
+  };
+}
+
+function objections(host: Seen): Finding[] {
+  const where = { host: host.name };
+  if (!host.facts.record.value?.founded)
+    return [error('host-not-joined', `${host.name} has not joined the cluster.`, 'Run `keelson apply`.', where)];
+  if (!host.ssh.local) return [];
+  const fix = 'Name the other hosts, and reboot this one from another machine.';
+  return [error('reboots-itself', `Keelson runs on ${host.name}, and would end with its reboot.`, fix, where)];
+}
+
+/** One host at a time. Without names, every host of the file. */
+export function planReboot(situation: Situation, names: readonly string[]): Plan {
+  const { cluster, hosts } = situation;
+  const standing = standingOf(situation);
+  const chosen = hosts.filter(({ name }) => names.length === 0 || names.includes(name));
+  const absent = absentServers(situation);
+  const objected = [
+    ...identityFindings(cluster, hosts),
+    ...removalFindings(situation, standing),
+    ...chosen.flatMap(objections),
+    ...(absent.length > 0 ? [disruptionBlocked(absent)] : []),
+    ...(situation.api ? [] : [apiUnreachable(situation.apiProblem)]),
+  ];
+  const findings = [...situation.unreachable, ...objected];
+  if (hasError(objected) || chosen.length === 0) return { steps: [], findings, refused: true };
+  const order = batchesOf(situation, chosen).flat();
+  const reboots = inTurn(singly(order.map((host) => rebootStep(situation, host))));
+  const steps = [...snapshotSteps(standing, reboots), ...reboots];
+  const members = { ...situation, hosts: hosts.filter(({ facts }) => facts.record.value?.founded) };
+  return {
+    steps: [...steps, verifyStep(members, steps)],
+    findings: [...findings, ...outageFindings(steps)],
+    refused: false,
+  };
+}
