@@ -1,5 +1,6 @@
 import { mkdir, readdir, readFile, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import { linesOf } from '../../util/text.js';
 import { machineArch } from '../machine.js';
 import { type Progress, run } from '../run.js';
 import { cached, tethered } from './cache.js';
@@ -41,10 +42,17 @@ async function bootstrap(
   // In namespaces of its own, its mounts and its children end with it.
   const isolated = ['unshare', '--mount', '--pid', '--mount-proc', '--kill-child', 'mmdebstrap'] as const;
   const common = ['--mode=root', '--format=directory', `--variant=${variant}`, `--include=${packages.join(',')}`];
-  await run(tethered([...isolated, ...common, '--aptopt=Acquire::Retries "3"', ...options, suite, root]), {
-    seconds: 1800,
-    fix: "Check that apt reaches Debian's packages and that debian-archive-keyring is current, then try again.",
-  });
+  // mmdebstrap ignores this machine's apt settings, and a machine behind a frozen mirror needs this one.
+  const freshness = linesOf(await run(['apt-config', 'dump', 'Acquire::Check-Valid-Until'])).map(
+    (line) => `--aptopt=${line}`,
+  );
+  await run(
+    tethered([...isolated, ...common, ...freshness, '--aptopt=Acquire::Retries "3"', ...options, suite, root]),
+    {
+      seconds: 1800,
+      fix: "Check that apt reaches Debian's packages and that debian-archive-keyring is current, then try again.",
+    },
+  );
 }
 
 /** The file system of a bare host with further packages, and with no identity of its own. */

@@ -80,6 +80,14 @@ test('disruptive steps go one at a time, each gated when its turn comes', async 
   expect(gated).toEqual(['a', 'b']);
 });
 
+test('disruptive steps of one batch run together, and others wait for the last of them', async () => {
+  const batched = { disruptive: true, batch: 'zone' };
+  const run = await start({ a: batched, alone: { disruptive: true }, b: batched });
+  expect(run.first).toEqual(['a', 'b']);
+  expect(await run.finish('a')).toEqual(['b']);
+  expect(await run.finish('b')).toEqual(['alone']);
+});
+
 test('a change that broke one host does not go on to the next', async () => {
   const run = await start(DISRUPTIVE);
   expect(await run.fail('a')).toEqual(['calm']);

@@ -1,0 +1,123 @@
+import { expect, test, vi } from 'vitest';
+import { stringify } from 'yaml';
+import { parseCluster } from '../../../src/config/load.js';
+import { childShape, clusterShape, isSecret, keysOf } from '../../../src/config/shape.js';
+import { after, built, refiled, withFacts } from '../../support/facts.js';
+import { planned } from './support.js';
+
+vi.stubEnv('FIRST', 'one');
+vi.stubEnv('SECOND', 'two');
+
+const extraVolumes = [{ name: 'extra', hostPath: '/srv/a', mountPath: '/a' }];
+
+/** Everything that other settings depend on is turned on. A setting below a list is changed in its first item. */
+const FILE = {
+  apiVersion: 'keelson/v1',
+  name: 'prod',
+  kubernetes: { version: '1.34.3' },
+  hosts: [
+    { name: 'w1', address: '192.0.2.21', roles: ['worker'], taints: [{ key: 'a', effect: 'NoSchedule' }] },
+    { name: 'cp1', address: '192.0.2.11', roles: ['control-plane'] },
+  ],
+  endpoint: { mode: 'vip', address: '192.0.2.100' },
+  network: { cni: 'bridge' },
+  apiServer: { extraVolumes, audit: { enabled: true } },
+  controllerManager: { extraVolumes },
+  scheduler: { extraVolumes },
+  os: {
+    time: { source: 'servers', servers: ['192.0.2.1'] },
+    proxy: { http: 'http://192.0.2.2:3128', user: 'ops', password: { env: 'FIRST' } },
+  },
+};
+
+/** They say how a run reaches and paces the hosts, and are nothing that a host could differ in. */
+const STEERING = /^((hosts\.)?ssh|rollout|checks|artifacts)\./;
+/** The schema allows one value. */
+const FIXED = ['apiVersion', 'kubernetes.distribution'];
+
+/** For each setting: another value, and the finding that refuses it if it is not rolled out. */
+const CHANGES = [
+  [/^name$/, 'other', 'foreign-cluster'],
+  [/^hosts\.name$/, 'w9', 'host-renamed'],
+  [/^hosts\.address$/, '192.0.2.29', 'change-unsupported'],
+  [/^network\.pods$/, '10.200.0.0/16', 'change-unsupported'],
+  [/^network\.services$/, '10.32.0.0/16', 'change-unsupported'],
+  [/^network\.nodePrefix$/, 25, 'change-unsupported'],
+  [/^network\.domain$/, 'prod.internal', 'change-unsupported'],
+  [/^network\.cni$/, 'none', 'change-unsupported'],
+  [/\.dataDir$/, '/data/moved', 'change-unsupported'],
+  [/^kubernetes\.version$/, '1.35.0'],
+  [/^hosts\.roles$/, ['control-plane']],
+  [/^hosts\.labels$/, { disk: 'ssd' }],
+  [/^hosts\.(zone|taints\.(key|value))$|Volumes\.name$|^os\.proxy\.user$/, 'other'],
+  [/^hosts\.taints\.effect$/, 'NoExecute'],
+  [/\.(maxPods|maxAgeDays|maxFiles|maxMegabytes|routerId)$/, 77],
+  [/kubelet\.(\w+Reserved|evictionHard)\./, '7'],
+  [/\.extraArgs$/, { v: '4' }],
+  [/\.config$/, { featureGates: { Some: true } }],
+  [/Volumes\.\w+Path$|audit\.directory$/, '/srv/other'],
+  [/Volumes\.readOnly$|audit\.enabled$/, false],
+  [/audit\.rules$/, [{ level: 'Request' }]],
+  [/extraSans$|time\.servers$|noProxy$/, ['other.example.net']],
+  [/^endpoint\.mode$/, 'external'],
+  [/^endpoint\.proxy$/, 'nginx'],
+  [/^endpoint\.address$/, '192.0.2.101'],
+  [/^endpoint\.port$/, 9443],
+  [/^network\.nodePorts$/, '20000-22767'],
+  [/^kubeProxy\.mode$/, 'nftables'],
+  [/^os\.timezone$/, 'Asia/Shanghai'],
+  [/^os\.time\.source$/, 'cluster'],
+  [/^os\.proxy\.https?$/, 'http://192.0.2.3:3128'],
+  [/^os\.proxy\.password$/, { env: 'SECOND' }],
+  [/^os\.sysctls$/, { 'vm.swappiness': '1' }],
+  [/^os\.modules$/, ['sctp']],
+  [/^os\.packages$/, ['ipset']],
+  [/^os\.firewall$/, 'disable'],
+  [/^os\.selinux$/, 'permissive'],
+];
+
+function settingsIn(shape, path = []) {
+  const inner = shape.type === 'array' ? childShape(shape, 0) : shape;
+  if (!inner.properties || isSecret(inner)) return [path];
+  return keysOf(inner).flatMap((key) => settingsIn(childShape(inner, key), [...path, key]));
+}
+
+function changed(file, [key, ...rest], value) {
+  if (Array.isArray(file)) return file.with(0, changed(file[0], [key, ...rest], value));
+  return { ...file, [key]: rest.length > 0 ? changed(file?.[key], rest, value) : value };
+}
+
+const clusterOf = (file) => parseCluster(stringify(file, { aliasDuplicateObjects: false }), 'cluster.yaml').cluster;
+
+// With a firewall and SELinux on, so that the settings for those have something to change.
+const RUNNING = after(
+  built(clusterOf(FILE)),
+  withFacts('w1', (facts) => {
+    facts.selinux.enforcing = true;
+    facts.units.set('firewalld', { active: false, enabled: true });
+  }),
+);
+
+test('the unchanged file has no steps', () => {
+  expect(planned(RUNNING)).toMatchObject({ ids: [], found: [] });
+});
+
+const SETTINGS = settingsIn(clusterShape)
+  .map((path) => [path.join('.'), path])
+  .filter(([name]) => !STEERING.test(name) && !FIXED.includes(name));
+
+test.each(SETTINGS)('a change of %s is rolled out, or refused with a reason', (name, path) => {
+  const [, value, refusal] = CHANGES.find(([pattern]) => pattern.test(name)) ?? [];
+  expect(value, 'A new setting needs a row in CHANGES.').toBeDefined();
+  // Only one source takes servers.
+  const file = name === 'os.time.source' ? changed(FILE, ['os', 'time', 'servers'], []) : FILE;
+  const cluster = clusterOf(changed(file, path, value));
+  const sameMachines = {
+    ...RUNNING,
+    hosts: RUNNING.hosts.map((host, i) => ({ ...host, name: cluster.hosts[i].name })),
+  };
+  const plan = planned(after(sameMachines, refiled(cluster)));
+  if (refusal) return expect([plan.refused, plan.findings[0].id]).toEqual([true, refusal]);
+  // kubeadm's configuration, on the hosts or in the cluster, changes nothing that runs.
+  expect(plan.work.filter((id) => !id.includes('configuration'))).not.toEqual([]);
+});

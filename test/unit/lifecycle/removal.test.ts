@@ -1,0 +1,65 @@
+import { expect, test } from 'vitest';
+import { after, apiDown, built, clusterOf, having, refiled, replacing, silent, wiped } from '../../support/facts.js';
+import { planned } from './support.js';
+
+const VIP = { endpoint: { mode: 'vip', address: '192.0.2.100' } };
+const RUNNING = built(clusterOf(3, 2, { file: VIP }));
+const swapped = (name, address = '192.0.2.14') =>
+  refiled(clusterOf(3, 2, { file: VIP, hosts: { [name]: { name: 'cp4', address } } }));
+
+/** `living` are the dropped members that answer. */
+const pruning =
+  (...living) =>
+  (situation) => ({ ...situation, prune: true, leaving: RUNNING.hosts.filter(({ name }) => living.includes(name)) });
+
+test('a dead member leaves before its successor joins, and stays a peer of the floating address', () => {
+  const plan = planned(after(RUNNING, swapped('cp1'), pruning()));
+  expect(plan.before('etcd:cp4')).toEqual(expect.arrayContaining(['remove:cp1', 'etcd-snapshot']));
+  expect(plan.step('vip:cp2').diff).toContain('+  priority 125');
+  expect(plan.step('vip:cp4').diff).toContain('+    192.0.2.11');
+  expect(plan.before('settle:cp2')).toContain('remove:cp1');
+});
+
+test('a healthy member leaves after its successor has joined, and its routes after that', () => {
+  const plan = planned(after(RUNNING, swapped('cp1'), pruning('cp1')));
+  expect(plan.before('remove:cp1')).toContain('control-plane:cp4');
+  for (const id of ['drop-routes:w1', 'retire-endpoint:cp2']) expect(plan.before(id)).toContain('remove:cp1');
+});
+
+test.each([
+  ['does not answer', silent('cp3')],
+  ['has lost its etcd', having('cp3', { etcdMembers: undefined })],
+])('a healthy member is not removed while another %s', (_, fault) => {
+  const plan = planned(after(RUNNING, swapped('cp1'), pruning('cp1'), fault));
+  expect([plan.refused, plan.found]).toEqual([true, expect.arrayContaining(['removal-breaks-quorum'])]);
+});
+
+test('nothing is removed while the API is down', () => {
+  const fewer = refiled(clusterOf(3, 1, { file: VIP }));
+  expect(planned(after(RUNNING, fewer, pruning('w2'), apiDown))).toMatchObject({ ids: [], found: ['api-unreachable'] });
+});
+
+test('a new name at an old address takes over with --replace alone', () => {
+  const taken = after(RUNNING, swapped('cp1', '192.0.2.11'));
+  expect(planned(taken).findings).toContainEqual(
+    expect.objectContaining({ id: 'host-not-in-file', fix: expect.stringContaining('--replace cp4') }),
+  );
+  const plan = planned(after(taken, replacing('cp4')));
+  expect(plan).toMatchObject({ found: [], disruptive: ['remove:cp1', 'etcd:cp4'] });
+  expect(plan.before('etcd:cp4')).toContain('remove:cp1');
+});
+
+test('an old name at a new address takes over with --replace alone', () => {
+  const moved = refiled(clusterOf(3, 2, { file: VIP, hosts: { cp1: { address: '192.0.2.14' } } }));
+  const plan = planned(after(RUNNING, moved, wiped('cp1'), replacing('cp1')));
+  expect(plan).toMatchObject({ found: [], disruptive: ['etcd-remove:cp1', 'etcd:cp1'] });
+});
+
+test('etcd moves to a host of its own: it joins, the API server follows, and then the old member leaves', () => {
+  const cluster = clusterOf(1, 2, { hosts: { w2: { roles: ['etcd'] } } });
+  const moving = after(built(clusterOf(1, 1)), refiled(cluster));
+  expect(planned(moving).found).toEqual(['etcd-role-dropped cp1']);
+  const plan = planned({ ...moving, prune: true });
+  expect(plan.disruptive).toEqual(['etcd:w2', 'roll-server:cp1', 'demote:cp1']);
+  expect(plan.before('demote:cp1')).toEqual(expect.arrayContaining(['etcd:w2', 'roll-server:cp1']));
+});
