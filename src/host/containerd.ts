@@ -7,8 +7,9 @@ import { type Goal, stepIds } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
 import { merge, required } from '../util/objects.js';
 import { programPaths } from './programs.js';
+import { restartContainerd } from './runtime-restart.js';
 import type { Setup } from './setup.js';
-import { isActive, isUp, MANAGED_NOTE, PERSISTENT, restart, unitFile, unitPath } from './units.js';
+import { enable, isActive, isUp, MANAGED_NOTE, PERSISTENT, unitFile, unitPath } from './units.js';
 
 const CONFIG = '/etc/containerd/config.toml';
 const CNI_BIN = '/opt/cni/bin';
@@ -109,7 +110,7 @@ export function containerdSetup({ cluster, manifest }: Goal, host: Seen): Setup 
       unitOf(root),
     ],
     // containerd starts happily without its CRI plugin, and the kubelet would be the one to fail.
-    activate: sh`${restart('containerd')}
+    activate: sh`${[enable('containerd'), restartContainerd]}
       ctr plugins ls id==cri | grep -q ' ok' || { echo 'The CRI plugin of containerd did not load.'; exit 1; }`,
     inEffect: isUp(host, 'containerd'),
     disruptive: running,

@@ -7,6 +7,7 @@ import type { TextFile } from '../remote/files.js';
 import { sh } from '../remote/shell.js';
 import { asFile } from '../util/text.js';
 import type { Part } from './part.js';
+import { restartContainerd } from './runtime-restart.js';
 import { isActive, MANAGED_NOTE } from './units.js';
 
 /** Read by systemd and by the shell. A unit's `Environment` would be shown to every user. */
@@ -50,7 +51,7 @@ function aptConfig(proxies: [string, string][], exceptions: string[], mode: stri
 }
 
 const restartsContainerd = (host: Seen): boolean => runsKubelet(host) && isActive(host, 'containerd');
-const reload = sh`systemctl daemon-reload; if systemctl --quiet is-active containerd; then systemctl restart containerd; fi`;
+const reload = sh`systemctl daemon-reload; if systemctl --quiet is-active containerd; then ${restartContainerd}; fi`;
 
 /** containerd pulls from registries, so a host that joins or leaves the exceptions is no reason to restart it. */
 function onlyMembersDiffer({ spec }: Cluster, { facts }: Seen, files: TextFile[]): boolean {

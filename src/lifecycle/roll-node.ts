@@ -3,6 +3,7 @@ import { vipHolders } from '../config/layout.js';
 import { waitForEndpoint } from '../endpoint/reach.js';
 import { clearPending } from '../facts/files.js';
 import type { Seen } from '../facts/host.js';
+import { restartContainerd } from '../host/runtime-restart.js';
 import { journal } from '../host/units.js';
 import { cordonedByKeelson, drain, uncordon } from '../kube/drain.js';
 import { isReady, NODES, type Node, named } from '../kube/objects.js';
@@ -41,7 +42,7 @@ async function roll(run: Run, host: Seen, parts: ClusterStep[], drains: boolean)
     name: 'roll-node',
     paths: parts.flatMap(({ files = [], edits = [] }) => [...files.map(({ path }) => path), ...edits]),
     logs: sh`${[journal('containerd', 6), run.distribution.logs('node')]}`,
-    reactivate: sh`systemctl daemon-reload; systemctl restart containerd kubelet\n${marks}`,
+    reactivate: sh`systemctl daemon-reload\n${restartContainerd}\nsystemctl restart kubelet\n${marks}`,
     // A host that is healthy again takes pods, whether the change stayed or was undone.
     healthy: () => hostIsHealthy(run, host, isReady(node)).then(release),
     async change() {
