@@ -63,7 +63,7 @@ export const isAsBuilt = (goal: Goal, host: Seen): boolean => changedKeys(goal, 
 
 const REJOIN = 'or prune the host and add it again';
 const REBUILD = 'or build a new cluster';
-const HOLDS_DATA = ['what the folder holds would be left behind', 'or prune each host and add it again'] as const;
+const HOLDS_DATA = 'what the folder holds would be left behind';
 
 /** What cannot change on a running host: why, and the other way. All else is rolled out. */
 const IMMUTABLE: Record<string, readonly [string, string]> = {
@@ -75,9 +75,9 @@ const IMMUTABLE: Record<string, readonly [string, string]> = {
   'network.services': ['each Service keeps its address for life', REBUILD],
   'network.domain': ['running pods and issued tokens name it', REBUILD],
   'network.cni': ['running pods would lose their network', REBUILD],
-  'containerd.dataDir': HOLDS_DATA,
-  'kubelet.dataDir': HOLDS_DATA,
-  'etcd.dataDir': HOLDS_DATA,
+  'containerd.dataDir': [HOLDS_DATA, REBUILD],
+  'kubelet.dataDir': [HOLDS_DATA, `${REJOIN} with a \`kubelet.dataDir\` of its own`],
+  'etcd.dataDir': [HOLDS_DATA, REBUILD],
 };
 
 const valueAt = (settings: Record<string, unknown>, key: string): unknown =>
