@@ -94,6 +94,10 @@ export interface Distribution {
   restartComponents(run: Run, host: Seen, components: StaleComponent[]): Promise<unknown>;
   /** Ends once the node agent runs, and fails if it keeps ending. */
   awaitAgent: Script;
+  /** Ends once every program of the control plane runs. */
+  awaitControlPlane: Script;
+  /** The files that a restart of etcd changes. */
+  etcdFiles: string[];
   shared(goal: Goal): SharedPart[];
   /** The names that the host's API server is to have on its certificate, and those that it has. */
   apiNames(cluster: Cluster, host: Seen): { wanted: string[]; found?: string[] };

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Cluster } from '../config/cluster.js';
+import { endpointOf } from '../config/layout.js';
 import type { Seen } from '../facts/host.js';
 import { restore, without } from '../host/records.js';
 import { applySetup, diffOf, type Setup } from '../host/setup.js';
@@ -25,6 +26,13 @@ const setupsFor = (cluster: Cluster, host: Seen, serving: Serving, ghosts: reado
 /** The host's part in the endpoint, besides what it still does for an earlier one. Each has a unit. */
 export const endpointSetups = (cluster: Cluster, host: Seen, ghosts: readonly string[] = []): Setup[] =>
   setupsFor(cluster, host, both(wantedServing(cluster, host, ghosts), foundServing(host)), ghosts);
+
+/** It holds a floating address, or a port on one, that is no longer the endpoint. */
+export function servesFormerAddress({ spec }: Cluster, host: Seen): boolean {
+  const { address, port } = endpointOf(spec);
+  const { vips, listens } = foundServing(host);
+  return vips.some((vip) => vip !== address || listens.some((listen) => !listen.endsWith(`:${port}`)));
+}
 
 /** Ends what the host does for an earlier endpoint. Nothing may use that one any more. */
 export function retireEndpointSteps(cluster: Cluster, host: Seen, ghosts: readonly string[]): ClusterStep[] {

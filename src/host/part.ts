@@ -40,6 +40,7 @@ export function partSteps(part: Part, cluster: Cluster, host: Seen): ClusterStep
   return steps.map((step) => ({
     ...step,
     diff: (step.diff ?? '') + asFile(leftovers.map((item) => `-${item}`)),
+    edits: paths,
     async run(run) {
       await step.run(run);
       await run.records.update(host, ({ files, units }) => ({

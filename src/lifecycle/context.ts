@@ -37,6 +37,8 @@ export interface Observation {
   unreachable: Finding[];
   /** Members that are to be removed, and answered. */
   leaving?: Seen[];
+  /** Why others of them, which are up, could not be logged in to. */
+  refusing?: Finding[];
   api?: ApiFacts;
   apiProblem?: string;
 }

@@ -5,7 +5,7 @@ import type { Seen } from '../facts/host.js';
 import { namesOf } from '../util/text.js';
 import { type ClusterStep, hostStep, onEach, type Run, type Situation, STEP, stepIds } from './context.js';
 import { prepared } from './host-steps.js';
-import { isDead } from './removal-steps.js';
+import { deadStepIds } from './removal-steps.js';
 import { hasEtcdData, holdsEtcdFiles, type Standing } from './standing.js';
 
 const START_SECONDS = 240;
@@ -41,10 +41,7 @@ async function join(run: Run, via: Seen, host: Seen): Promise<void> {
 /** After a snapshot, dead members leave. Then new ones join one by one, since etcd takes one learner at a time. */
 function membershipSteps(situation: Situation, standing: Standing, via: Seen, joiners: Seen[]): ClusterStep[] {
   const { etcdMembers, leaving } = standing;
-  const dead = onEach(
-    'remove',
-    leaving.filter((member) => isDead(situation, standing, member)),
-  );
+  const dead = deadStepIds(situation, standing);
   const removals = joiners.flatMap((host): ClusterStep[] => {
     const listed = etcdMembers?.find(({ name }) => name === host.name) ?? memberOf(etcdMembers, host);
     const member = listed?.started && !leaving.some(({ name }) => name === listed.name) ? listed : undefined;

@@ -6,6 +6,7 @@ import { error, type Finding, hasError } from '../findings.js';
 import { replaceAdvice } from '../remote/ssh-errors.js';
 import { namesOf } from '../util/text.js';
 import type { Situation } from './context.js';
+import { authoritativeRecords } from './identity.js';
 import { removalFindings } from './removal-guards.js';
 import { immutableChanges } from './settings.js';
 import { skewFindings } from './skew.js';
@@ -15,7 +16,10 @@ const resetAdvice = ({ cluster }: Situation) => `\`keelson reset --confirm ${clu
 
 export function absentServers({ cluster, hosts }: Pick<Situation, 'cluster' | 'hosts'>) {
   const seen = new Set(hosts.map(({ name }) => name));
-  return cluster.hosts.filter((host) => isServer(host) && !seen.has(host.name));
+  const members = authoritativeRecords(hosts).flatMap((record) => record.members);
+  // One that the file demotes is a server until that is done.
+  const was = new Set(members.filter(isServer).map(({ name }) => name));
+  return cluster.hosts.filter((host) => (isServer(host) || was.has(host.name)) && !seen.has(host.name));
 }
 
 /** Of the guards, only this one can be waived. The others protect a running cluster. */

@@ -26,11 +26,19 @@ export const disruptionBlocked = (absent: { name: string }[]) =>
   );
 
 /** Before a host is disturbed, every other server must be healthy, and so must the host disturbed before it. */
-export function healthGate(run: Run, situation: Situation): (step: ClusterStep) => Promise<void> {
+export function healthGate(
+  run: Run,
+  situation: Situation,
+  steps: readonly ClusterStep[] = [],
+): (step: ClusterStep) => Promise<void> {
   const { founded, etcdMembers } = standingOf(situation);
   const { hosts, distribution, api } = situation;
   const absent = absentServers(situation);
   const isVoter = (host: Seen) => hasEtcdData(situation, host) && !memberOf(etcdMembers, host)?.learner;
+  // Waiting for an API server that only a later step can mend would keep that step from running.
+  const awaitsRepair = (host: Seen) =>
+    (!api || api.unready?.has(host.name)) &&
+    steps.some(({ id }) => id === stepId('roll-server', host) && !run.done.has(id));
   const batches = new Map<string, Promise<void>>();
   let previous: string | undefined;
 
@@ -42,6 +50,7 @@ export function healthGate(run: Run, situation: Situation): (step: ClusterStep) 
     const controlPlanes = others.filter(
       (host) =>
         isControlPlane(host) &&
+        !awaitsRepair(host) &&
         (distribution.progress(host.facts).controlPlane || run.done.has(stepId('control-plane', host))),
     );
     await Promise.all([

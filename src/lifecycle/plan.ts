@@ -7,6 +7,7 @@ import { snapshotSteps } from './etcd-steps.js';
 import { absentServers, guardFindings } from './guards.js';
 import { disruptionBlocked } from './health.js';
 import { identityFindings } from './identity.js';
+import { strandedFindings } from './leftovers.js';
 import { withinLimit } from './limit.js';
 import { memberLists, recordIsStale, recordSteps, staying } from './record-steps.js';
 import { outageFindings } from './roll-server.js';
@@ -77,7 +78,7 @@ export function planCluster(observed: Situation): Plan {
   }
   const limited = withinLimit(situation, Object.values(stages).flat());
   const steps = framed(situation, standing, ordered(situation, stages, limited.kept));
-  findings.push(...limited.findings, ...outageFindings(steps));
+  findings.push(...limited.findings, ...outageFindings(steps), ...strandedFindings(situation, standing));
   const absent = absentServers(situation);
   if (absent.length > 0 && steps.some((step) => step.disruptive)) findings.push(disruptionBlocked(absent));
   return { steps, findings, refused: false };

@@ -1,5 +1,5 @@
-import { isControlPlane, isEtcd, isNode } from '../config/cluster.js';
-import { runsKubelet } from '../config/layout.js';
+import { isNode } from '../config/cluster.js';
+import { holdsVip, runsKubelet } from '../config/layout.js';
 import { endpointSetups } from '../endpoint/index.js';
 import type { Seen } from '../facts/host.js';
 import { error, type Finding, hasError } from '../findings.js';
@@ -17,7 +17,7 @@ import { removalFindings } from './removal-guards.js';
 import { drainHost, hostIsHealthy } from './roll-node.js';
 import { OUTAGE, outageFindings } from './roll-server.js';
 import { inTurn, singly } from './sequence.js';
-import { standingOf } from './standing.js';
+import { type Standing, standingOf } from './standing.js';
 import { verifyStep } from './verify-step.js';
 
 // Servers with much memory take minutes to test it.
@@ -39,10 +39,14 @@ async function reboot(run: Run, host: Seen, wasReady: boolean): Promise<void> {
   if (isNode(host)) await uncordon(run.api, host.name);
 }
 
-function rebootStep({ cluster, api, distribution }: Situation, host: Seen): ClusterStep {
+function rebootStep({ cluster, hosts, api, distribution }: Situation, standing: Standing, host: Seen): ClusterStep {
+  // What runs counts, and not what the file has yet to add.
+  const built = hosts.filter(({ facts }) => facts.record.value?.founded);
+  const isOnly = (others: Seen[]) => others.length === 1 && others[0] === host;
   const outage =
-    (isEtcd(host) && cluster.hosts.filter(isEtcd).length < 3) ||
-    (isControlPlane(host) && cluster.hosts.filter(isControlPlane).length === 1);
+    (standing.voters.includes(host) && standing.voters.length < 3) ||
+    isOnly(hosts.filter(({ facts }) => distribution.progress(facts).controlPlane)) ||
+    isOnly(built.filter((other) => holdsVip(cluster, other)));
   const what = `${isNode(host) ? 'Drain, reboot' : 'Reboot'} and wait for health`;
   return {
     ...hostStep('reboot', host, outage ? [STEP.snapshot] : []),
@@ -79,7 +83,7 @@ export function planReboot(situation: Situation, names: readonly string[]): Plan
   const findings = [...situation.unreachable, ...objected];
   if (hasError(objected) || chosen.length === 0) return { steps: [], findings, refused: true };
   const order = batchesOf(situation, chosen).flat();
-  const reboots = inTurn(singly(order.map((host) => rebootStep(situation, host))));
+  const reboots = inTurn(singly(order.map((host) => rebootStep(situation, standing, host))));
   const steps = [...snapshotSteps(standing, reboots), ...reboots];
   const members = { ...situation, hosts: hosts.filter(({ facts }) => facts.record.value?.founded) };
   return {

@@ -36,7 +36,10 @@ function quorumFindings(situation: Situation, standing: Standing): Finding[] {
     return [error('etcd-quorum-lost', message, 'Bring most of its members back, then run the command again.')];
   }
   const answers = new Set(standing.voters.map(({ name }) => name));
-  const down = cluster.hosts.filter((host) => isEtcd(host) && etcdMemberOf(standing, host) && !answers.has(host.name));
+  const down = cluster.hosts.filter(
+    (host) =>
+      etcdMemberOf(standing, host) && !answers.has(host.name) && !demoted.some(({ name }) => name === host.name),
+  );
   const healthy = [
     ...standing.leaving.filter((member) => etcdMemberOf(standing, member) && !isDead(situation, standing, member)),
     ...demoted.filter(({ name }) => answers.has(name)),
@@ -58,12 +61,21 @@ function volumeFindings({ api, cluster }: Situation, { leaving }: Standing): Fin
   return waived(cluster, findings);
 }
 
+const loginFinding = ({ host, message, evidence }: Finding): Finding =>
+  warning(
+    'host-not-reached',
+    `${message} It is drained if its kubelet answers, and cannot be cleaned.`,
+    "To have it cleaned, make the file's top-level `ssh` work for it.",
+    { host, evidence },
+  );
+
 export function removalFindings(situation: Situation, standing: Standing): Finding[] {
   const left = droppedMembers(situation.cluster, situation.hosts).filter(
     ({ name }) => !standing.leaving.some((member) => member.name === name),
   );
   return [
     ...left.map((member) => droppedFinding(situation, member)),
+    ...(situation.refusing ?? []).map(loginFinding),
     ...quorumFindings(situation, standing),
     ...volumeFindings(situation, standing),
   ];

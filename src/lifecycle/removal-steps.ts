@@ -46,6 +46,15 @@ async function keepOut(run: Run, member: Member): Promise<void> {
   run.findings.push(warning('host-not-cleaned', message, fix, { host: name }));
 }
 
+/** A host that refuses SSH may still run pods, and a Node stays Ready for a while after its host has died. */
+async function kubeletAnswers(run: Run, { name }: Member): Promise<boolean> {
+  const request = { method: 'GET', path: `${NODES}/${name}/proxy/healthz`, seconds: 3 };
+  return (await run.api.connection()).text(request).then(
+    () => true,
+    () => false,
+  );
+}
+
 function removalStep(situation: Situation, standing: Standing, member: Member): ClusterStep {
   const seen = situation.leaving?.find(({ name }) => name === member.name);
   const host = seen?.facts.record.value ? seen : undefined;
@@ -65,7 +74,8 @@ function removalStep(situation: Situation, standing: Standing, member: Member): 
     disruptive: true,
     needs: [...onEach('record', situation.hosts.filter(isServer)), ...(inEtcd ? [STEP.snapshot] : [])],
     async run(run) {
-      if (host && host.facts.record.value?.state !== 'resetting') await drainHost(run, member);
+      const serving = host ? host.facts.record.value?.state !== 'resetting' : await kubeletAnswers(run, member);
+      if (serving) await drainHost(run, member);
       if (host && isControlPlane(member)) await run.distribution.retireControlPlane(run, host);
       await leaveEtcd(run, situation, standing, member, host);
       if (host) await cleanHost(run, host);
@@ -86,6 +96,14 @@ export const losesEtcd = (situation: Situation, standing: Standing, host: Seen):
   host.facts.record.value !== undefined &&
   (etcdMemberOf(standing, host) !== undefined ||
     (holdsEtcdFiles(situation, host) && situation.distribution.progress(host.facts).credentials.etcd));
+
+export function deadStepIds(situation: Situation, standing: Standing): string[] {
+  const demoted = situation.hosts.filter(
+    (host) => losesEtcd(situation, standing, host) && etcdMemberOf(standing, host) && !host.facts.etcdMembers,
+  );
+  const leaving = standing.leaving.filter((member) => isDead(situation, standing, member));
+  return [...onEach('remove', leaving), ...onEach('demote', demoted)];
+}
 
 /** A host that stays, and gives up a server's role. */
 function demotionSteps(situation: Situation, standing: Standing, host: Seen): ClusterStep[] {
@@ -115,10 +133,10 @@ function demotionSteps(situation: Situation, standing: Standing, host: Seen): Cl
 }
 
 export function removalSteps(situation: Situation, standing: Standing): { dead: ClusterStep[]; living: ClusterStep[] } {
-  const stepsOf = (dead: boolean) =>
-    standing.leaving
-      .filter((member) => isDead(situation, standing, member) === dead)
-      .map((member) => removalStep(situation, standing, member));
-  const demotions = situation.hosts.flatMap((host) => demotionSteps(situation, standing, host));
-  return { dead: stepsOf(true), living: [...stepsOf(false), ...demotions] };
+  const steps = [
+    ...standing.leaving.map((member) => removalStep(situation, standing, member)),
+    ...situation.hosts.flatMap((host) => demotionSteps(situation, standing, host)),
+  ];
+  const first = deadStepIds(situation, standing);
+  return { dead: steps.filter(({ id }) => first.includes(id)), living: steps.filter(({ id }) => !first.includes(id)) };
 }

@@ -24,18 +24,23 @@ function roll(run: Run, host: Seen, components: StaleComponent[]): Promise<void>
   const { distribution } = run;
   const etcd = components.filter(({ role }) => role === 'etcd');
   const rest = components.filter(({ role }) => role !== 'etcd');
-  const pathsOf = (list: StaleComponent[]) => list.flatMap(({ paths }) => paths);
+  const resumed = host.facts.pending.has('roll-server');
   return changeHost(run, host, {
     name: 'roll-server',
-    paths: pathsOf(components),
+    paths: components.flatMap(({ paths }) => paths),
     logs: distribution.logs(etcd.length > 0 ? 'etcd' : 'control-plane'),
-    healthy: () => serverIsHealthy(run, host),
+    async healthy() {
+      await serverIsHealthy(run, host);
+      // Nobody saw how the interrupted run's restarts ended.
+      const options = { seconds: SECONDS, shownAs: 'wait for the control plane' };
+      if (resumed && isControlPlane(host)) await run.remote(host).run(distribution.awaitControlPlane, options);
+    },
     async change() {
-      if (etcd.length > 0) {
-        await distribution.restartComponents(run, host, etcd);
+      if (etcd.length > 0) await distribution.restartComponents(run, host, etcd);
+      if (etcd.length > 0 || (resumed && isEtcd(host))) {
         await waitForQuorum(run, host, SECONDS);
         // A newer etcd may have changed its data, which the older one could then not read.
-        await run.remote(host).run(dropCopies('roll-server', pathsOf(etcd)));
+        await run.remote(host).run(dropCopies('roll-server', distribution.etcdFiles));
       }
       await distribution.restartComponents(run, host, rest);
     },
@@ -76,7 +81,7 @@ export const outageFindings = (steps: readonly ClusterStep[]): Finding[] =>
       warning(
         'planned-outage',
         `The API is down while ${host} restarts. Running pods go on.`,
-        'To restart without an outage, use three control planes, each with etcd.',
+        'To restart without an outage, use three control planes, each with etcd, and more than one balancer.',
         { host },
       ),
     );

@@ -1,28 +1,41 @@
 import { createTwoFilesPatch } from 'diff';
 import { isControlPlane, isEtcd, isNode } from '../config/cluster.js';
 import type { SharedPart } from '../distros/distribution.js';
+import { findingsOf } from '../findings.js';
 import { isReady, NODES, type Node } from '../kube/objects.js';
-import { readRecipes, storeRecipes } from '../kube/recipes.js';
+import { type Recipes, readRecipes, storeRecipes } from '../kube/recipes.js';
 import { required } from '../util/objects.js';
 import { batchesOf } from './batches.js';
 import { type ClusterStep, type Run, type Situation, STEP, sharedStepId } from './context.js';
 import { isAsBuilt } from './settings.js';
 
+// Set while a change is under way, so that one that was interrupted is redone even if the file goes back.
+const markOf = ({ name }: SharedPart): string => `${name}.pending`;
+
+const isStale = (part: SharedPart, recipes: Recipes): boolean =>
+  recipes[part.name] !== part.recipe || Boolean(recipes[markOf(part)]);
+
 async function change(run: Run, situation: Situation, part: SharedPart): Promise<void> {
-  const former = (await readRecipes(run.api))[part.name];
-  if (former === part.recipe) return;
+  const recipes = await readRecipes(run.api);
+  if (!isStale(part, recipes)) return;
   const hosts = situation.hosts.filter(({ name }) => !run.failedHosts.has(name));
   const controlPlanes = hosts.filter(isControlPlane);
   const server = required(controlPlanes.find(isEtcd) ?? controlPlanes[0], 'A control plane');
   const ready = new Set((await run.api.list<Node>(NODES)).filter(isReady).map(({ metadata }) => metadata.name));
   const nodes = hosts.filter((host) => isNode(host) && ready.has(host.name));
-  await part.change(run, { server, batches: batchesOf(situation, nodes) }, former);
-  await storeRecipes(run.api, [part]);
+  const mark = (recipe: string) => ({ name: markOf(part), recipe });
+  await storeRecipes(run.api, [mark('yes')]);
+  await part.change(run, { server, batches: batchesOf(situation, nodes) }, recipes[part.name]).catch(async (cause) => {
+    if (findingsOf(cause)[0]?.id === 'change-rolled-back') await storeRecipes(run.api, [mark('')]);
+    throw cause;
+  });
+  await storeRecipes(run.api, [part, mark('')]);
 }
 
 function stepOf(situation: Situation, part: SharedPart): ClusterStep {
   const former = situation.api?.recipes[part.name];
-  const patch = former && part.runs ? createTwoFilesPatch(part.name, part.name, former, part.recipe) : '';
+  const patch =
+    former && former !== part.recipe && part.runs ? createTwoFilesPatch(part.name, part.name, former, part.recipe) : '';
   return {
     id: sharedStepId(part.name),
     summary: situation.api ? part.summary : `${part.summary}, if it differs from the file`,
@@ -42,7 +55,7 @@ export function sharedSteps(situation: Situation, restarting: boolean): ClusterS
   if (!api) return restarting ? parts.map((part) => stepOf(situation, part)) : [];
   const unchanged = hosts.filter(isControlPlane).every((host) => isAsBuilt(situation, host));
   const assumed = unchanged ? parts.filter(({ name }) => api.recipes[name] === undefined) : [];
-  const stale = parts.filter((part) => api.recipes[part.name] !== part.recipe && !assumed.includes(part));
+  const stale = parts.filter((part) => isStale(part, api.recipes) && !assumed.includes(part));
   const note: ClusterStep = {
     id: STEP.note,
     summary: "Note what the cluster's shared parts were made from",

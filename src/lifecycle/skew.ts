@@ -3,6 +3,7 @@ import { select } from '../artifacts/select.js';
 import { isControlPlane, isEtcd, isServer } from '../config/cluster.js';
 import { error, type Finding, warning } from '../findings.js';
 import type { Situation } from './context.js';
+import { standingOf } from './standing.js';
 
 const OLDEST_KUBELET_MINORS = 3;
 // Earlier members keep a list of members that etcd 3.6 misreads.
@@ -17,8 +18,11 @@ const running = ({ hosts, distribution }: Situation, part: 'api' | 'etcd') =>
       .map(({ facts }) => distribution.progress(facts).versions[part]),
   );
 
-const kubelets = ({ api, hosts }: Situation) =>
-  sorted(hosts.map(({ name }) => api?.nodes.get(name)?.status.nodeInfo?.kubeletVersion));
+const kubelets = (situation: Situation) => {
+  const leaving = standingOf(situation).leaving.map(({ name }) => name);
+  const nodes = [...(situation.api?.nodes ?? [])].filter(([name]) => !leaving.includes(name));
+  return sorted(nodes.map(([, node]) => node.status.nodeInfo?.kubeletVersion));
+};
 
 /** An API server is older than the file's version. */
 export const isUpgrading = (situation: Situation): boolean =>

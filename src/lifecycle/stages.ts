@@ -1,7 +1,6 @@
-import { retireEndpointSteps } from '../endpoint/index.js';
-import { unpinSteps } from '../host/images.js';
 import type { ClusterStep, Situation } from './context.js';
 import { hostWork } from './host-steps.js';
+import { leftoverSteps, strandedNodes } from './leftovers.js';
 import { nameSteps } from './name-steps.js';
 import { dropRouteSteps, networkSteps } from './network-steps.js';
 import { nodeSteps } from './node-steps.js';
@@ -11,36 +10,46 @@ import { serverRolls } from './roll-server.js';
 import { following, inBatches, inTurn, singly } from './sequence.js';
 import { serverSteps } from './server-steps.js';
 import { sharedSteps } from './shared-steps.js';
-import { softwareOf } from './software.js';
 import type { Standing } from './standing.js';
+
+const needing = (steps: ClusterStep[], earlier: ClusterStep[]): ClusterStep[] =>
+  steps.map((step) => ({ ...step, needs: [...(step.needs ?? []), ...earlier.map(({ id }) => id)] }));
 
 /** All the work of a run, by when it may happen. A new cluster has only `hosts` and `nodes`, which are one graph. */
 export function stagesOf(situation: Situation, standing: Standing) {
-  const { cluster, hosts, limit } = situation;
+  const { hosts, limit } = situation;
   const work = hosts.map((host) => ({ host, ...hostWork(situation, standing, host) }));
   const names = nameSteps(situation);
-  const removals = removalSteps(situation, standing);
+  const { dead, living } = removalSteps(situation, standing);
   const servers = serverRolls(situation, standing);
   const nodes = work.flatMap(({ host, held }) => nodeRolls(situation, host, held));
   const shared = standing.founded ? sharedSteps(situation, servers.length + nodes.length > 0) : [];
-  // Hosts outside a limit may still use what these take away.
-  const leftovers = hosts.flatMap((host) => [
-    ...retireEndpointSteps(cluster, host, standing.ghosts),
-    ...unpinSteps(host, softwareOf(situation, host).images),
-  ]);
-  const everyChange = limit ? [...nodes, ...shared, ...removals.living].map(({ id }) => id) : [];
-  const last = (step: ClusterStep) => ({ ...step, needs: [...(step.needs ?? []), ...everyChange] });
+  const onHosts = [...work.flatMap(({ steps }) => steps), ...names.add, ...serverSteps(situation, standing)];
+
+  // A limit drops a step only with what it needs, so what must never go ahead of other hosts says so.
+  const limited = (...steps: ClusterStep[][]) => (limit ? steps.flat() : []);
+  const joins = onHosts.filter(({ id }) => /^(etcd|etcd-remove|control-plane):/.test(id));
+  const isWorker = ({ host }: ClusterStep) =>
+    standing.leaving.some(({ name, roles }) => name === host && roles.join() === 'worker');
+  const retiring = living.filter((step) => !isWorker(step));
+  const leftovers = [
+    ...leftoverSteps(situation, standing),
+    ...(strandedNodes(situation, standing).length > 0 ? [] : names.drop),
+  ];
   return {
-    dead: removals.dead,
+    dead,
     /** Files, images and services everywhere, and servers that join. */
-    hosts: [...work.flatMap(({ steps }) => steps), ...names.add, ...serverSteps(situation, standing)],
-    serverRolls: servers,
+    hosts: onHosts,
+    serverRolls: needing(servers, limited(dead, joins)),
     stored: shared.filter(({ disruptive }) => !disruptive),
     nodes: [...nodeSteps(situation), ...networkSteps(situation)],
     nodeRolls: nodes,
     pods: shared.filter(({ disruptive }) => disruptive),
-    leaving: removals.living,
-    leftovers: [...[...leftovers, ...names.drop].map(last), ...dropRouteSteps(situation, standing.leaving)],
+    leaving: [...living.filter(isWorker), ...needing(retiring, limited(dead, onHosts, servers, nodes))],
+    leftovers: [
+      ...needing(leftovers, limited(onHosts, servers, nodes, shared, living)),
+      ...dropRouteSteps(situation, standing.leaving),
+    ],
   };
 }
 

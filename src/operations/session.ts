@@ -78,7 +78,7 @@ export class Session {
     const seen = {
       hosts,
       unreachable: [...(earlier?.unreachable ?? []), ...unreachable],
-      leaving: this.options.prune ? await this.#observeLeaving(hosts, dropped, earlier?.leaving) : [],
+      ...(this.options.prune && (await this.#observeLeaving(hosts, dropped, earlier))),
     };
     try {
       const api = this.api(this.builtControlPlanes(seen), 0);
@@ -90,15 +90,18 @@ export class Session {
   }
 
   /** Whatever else now answers at a member's address is not touched. */
-  async #observeLeaving(members: Seen[], dropped: Member[], earlier?: Host[]): Promise<Seen[]> {
+  async #observeLeaving(members: Seen[], dropped: Member[], earlier?: Observation) {
     const free = dropped.filter(({ address }) => !this.cluster.hosts.some((host) => host.address === address));
-    const { hosts } = await this.observeHosts(earlier ?? free.map((member) => asHost(this.cluster, member)));
+    const { hosts, unreachable } = await this.observeHosts(
+      earlier?.leaving ?? free.map((member) => asHost(this.cluster, member)),
+    );
     const ids = members.map(({ facts }) => facts.record.value?.cluster.id);
-    return hosts.filter(({ name, facts: { record, hostKeys } }) =>
+    const leaving = hosts.filter(({ name, facts: { record, hostKeys } }) =>
       record.value
         ? record.value.host === name && ids.includes(record.value.cluster.id)
         : dropped.some((member) => member.name === name && member.hostKeys.some((key) => hostKeys.includes(key))),
     );
+    return { leaving, refusing: earlier?.refusing ?? unreachable.filter(({ id }) => id !== 'host-unreachable') };
   }
 
   builtControlPlanes({ hosts }: Observation): Seen[] {

@@ -25,7 +25,7 @@ import {
   startServer,
 } from './server.js';
 import { shared } from './shared.js';
-import { podLog, restartComponents, retireControlPlane } from './static-pods.js';
+import { awaitControlPlane, podLog, restartComponents, retireControlPlane } from './static-pods.js';
 import { joinWorker } from './worker.js';
 
 const memberOf = ({ spec }: Cluster): string => `${spec.etcd.dataDir}/member`;
@@ -152,6 +152,8 @@ export const kubeadm: Distribution = {
   staleComponents: (goal, host) => staleComponents(goal, host, progress(host.facts)),
   restartComponents,
   awaitAgent: awaitKubelet,
+  awaitControlPlane,
+  etcdFiles: podPaths('etcd'),
   shared,
   apiNames,
   issueApiCertificate,

@@ -32,18 +32,22 @@ async function store(run: Run, recipe: Recipe, other?: Recipe): Promise<void> {
     clusterCIDR: run.cluster.spec.network.pods,
     clientConnection: { kubeconfig: '/var/lib/kube-proxy/kubeconfig.conf' },
   });
-  const same = other && recipeText(other.settings) === recipeText(recipe.settings);
+  const { spec } = await run.api.get<{ spec: { template: KubeObject } }>(DAEMON_SET);
+  const mark = spec.template.metadata.annotations?.[MADE_FROM];
+  // Any other mark is that of an interrupted change, whose settings are not known.
+  const known = other && [undefined, markOf(other), markOf(recipe)].includes(mark);
+  const same = known && recipeText(other.settings) === recipeText(recipe.settings);
+  const template = {
+    metadata: { annotations: { [MADE_FROM]: markOf(recipe) } },
+    spec: { containers: [{ name: 'kube-proxy', image: recipe.image }] },
+  };
+  await run.api.patch(DAEMON_SET, { spec: { template } }, 'strategic-merge');
   await run.api.patch(CONFIG_MAP, {
     data: {
       'config.conf': same ? data['config.conf'] : documents(configuration),
       'kubeconfig.conf': data['kubeconfig.conf']?.replace(/(?<=server: ).*/, `https://${recipe.endpoint}`),
     },
   });
-  const template = {
-    metadata: { annotations: { [MADE_FROM]: markOf(recipe) } },
-    spec: { containers: [{ name: 'kube-proxy', image: recipe.image }] },
-  };
-  await run.api.patch(DAEMON_SET, { spec: { template } }, 'strategic-merge');
 }
 
 async function replacePod(run: Run, host: Seen, recipe: Recipe): Promise<void> {

@@ -36,6 +36,10 @@ const started = (pod: string): Script => sh`new=
     sleep 0.3
   done`;
 
+export const awaitControlPlane = sh`${CONTROL_PLANE.map(
+  (pod) => sh`echo ${`Waiting for ${pod}.`}; until ${listens(pod)}; do sleep 0.5; done`,
+)}`;
+
 const phaseOf = (pod: string): string[] =>
   pod === 'etcd' ? ['etcd', 'local'] : ['control-plane', pod.replace('kube-', '')];
 

@@ -34,6 +34,34 @@ test.each([
   expect([plan.refused, plan.found]).toEqual([true, expect.arrayContaining(['removal-breaks-quorum'])]);
 });
 
+test('--limit does not take a server or a balancer away ahead of its successor', () => {
+  const limited = (situation, name) => planned({ ...situation, limit: new Set([name]) });
+  expect(limited(after(RUNNING, swapped('cp1'), pruning('cp1')), 'cp1').disruptive).toEqual([]);
+  const balancing = (name) => clusterOf(3, 2, { file: VIP, hosts: { [name]: { roles: ['worker', 'load-balancer'] } } });
+  expect(limited(after(built(balancing('w2')), refiled(balancing('w1'))), 'w2').work).toEqual([]);
+});
+
+test('--limit does not restart etcd while a dead member has yet to be replaced', () => {
+  const file = { ...VIP, etcd: { extraArgs: { 'snapshot-count': '5' } } };
+  const situation = after(RUNNING, refiled(clusterOf(3, 2, { file })), wiped('cp3'), replacing('cp3'));
+  expect(planned({ ...situation, limit: new Set(['cp1']) })).toMatchObject({
+    disruptive: [],
+    found: ['held-back cp1', 'limited'],
+  });
+});
+
+test('a dead member that is demoted leaves before its successor joins, and a silent one blocks that', () => {
+  const hosts = { cp3: { roles: ['worker'] }, w1: { roles: ['control-plane'] } };
+  const traded = after(RUNNING, refiled(clusterOf(3, 2, { file: VIP, hosts })), pruning());
+  expect(planned(after(traded, having('cp3', { etcdMembers: undefined }))).before('etcd:w1')).toContain('demote:cp3');
+  expect(planned(after(traded, silent('cp3'))).found).toContain('disruption-blocked');
+});
+
+test('the former floating address stays while a node cannot be moved off it', () => {
+  const plan = planned(after(RUNNING, refiled(clusterOf(3, 2)), silent('w2')));
+  expect([plan.matching(/^(retire|drop)/), plan.found]).toEqual([[], ['host-unreachable w2', 'held-back']]);
+});
+
 test('nothing is removed while the API is down', () => {
   const fewer = refiled(clusterOf(3, 1, { file: VIP }));
   expect(planned(after(RUNNING, fewer, pruning('w2'), apiDown))).toMatchObject({ ids: [], found: ['api-unreachable'] });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { removedApisIn } from '../../../src/kube/removed-apis.js';
+import { healthGate } from '../../../src/lifecycle/health.js';
 import { planReboot } from '../../../src/lifecycle/reboot.js';
 import { after, apiDown, built, clusterOf, having, refiled, silent, withFacts } from '../../support/facts.js';
 import { planned } from './support.js';
@@ -86,6 +87,28 @@ test('pods without a recipe are not restarted for that alone', () => {
   const older = after({ ...RUNNING, api: { ...RUNNING.api, recipes: {} } }, unnoted);
   expect(planned(older).work).toEqual([...on('note', 'cp1 cp2 cp3'), 'note']);
   expect(planned(withFile({ scheduler: { extraArgs: { v: '2' } } }, older)).disruptive).toContain('roll-server:cp1');
+});
+
+test('an interrupted change of kube-proxy is redone, even if the file went back', () => {
+  const api = { ...RUNNING.api, recipes: { ...RUNNING.api.recipes, 'kube-proxy.pending': 'yes' } };
+  expect(planned({ ...RUNNING, api }).work).toEqual(['shared:kube-proxy']);
+});
+
+test('the gate does not wait for an API server that a later step is to mend', async () => {
+  const changed = withFile({ apiServer: { extraArgs: { v: '2' } } });
+  const situation = { ...changed, api: { ...changed.api, unready: new Set(['cp2', 'cp3']) } };
+  const plan = planned(situation);
+  const asked = [];
+  const run = {
+    ...situation,
+    done: new Set(),
+    signal: new AbortController().signal,
+    remote: () => ({ run: async () => '' }),
+    apiServer: ({ name }) => ({ assertReady: async () => asked.push(name) }),
+  };
+  expect(plan.disruptive).toEqual(on('roll-server', 'cp2 cp3 cp1'));
+  await healthGate(run, situation, plan.steps)(plan.step('roll-server:cp2'));
+  expect(asked).toEqual(['cp1']);
 });
 
 const runningEtcd = (version) =>

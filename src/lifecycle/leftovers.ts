@@ -1,0 +1,33 @@
+import { retireEndpointSteps, servesFormerAddress } from '../endpoint/index.js';
+import { type Finding, warning } from '../findings.js';
+import { unpinSteps } from '../host/images.js';
+import type { ClusterStep, Situation } from './context.js';
+import { nameSteps } from './name-steps.js';
+import { softwareOf } from './software.js';
+import type { Standing } from './standing.js';
+
+/** Nodes that this run cannot move to another endpoint, since they do not answer or have left the file. */
+export function strandedNodes({ api, hosts }: Situation, { leaving }: Standing): string[] {
+  const handled = new Set([...hosts, ...leaving].map(({ name }) => name));
+  return [...(api?.nodes.keys() ?? [])].filter((name) => !handled.has(name));
+}
+
+/** What only earlier settings needed. */
+export function leftoverSteps(situation: Situation, standing: Standing): ClusterStep[] {
+  const { cluster, hosts } = situation;
+  const stranded = strandedNodes(situation, standing).length > 0;
+  return hosts.flatMap((host) => [
+    ...(stranded && servesFormerAddress(cluster, host) ? [] : retireEndpointSteps(cluster, host, standing.ghosts)),
+    ...unpinSteps(host, softwareOf(situation, host).images),
+  ]);
+}
+
+export function strandedFindings(situation: Situation, standing: Standing): Finding[] {
+  const stranded = strandedNodes(situation, standing);
+  const kept = () =>
+    situation.hosts.some((host) => servesFormerAddress(situation.cluster, host)) ||
+    nameSteps(situation).drop.length > 0;
+  if (stranded.length === 0 || !kept()) return [];
+  const message = `The API's former address and names are kept, since ${stranded.join(', ')} may still use them.`;
+  return [warning('held-back', message, 'Run `keelson apply` again once those hosts answer, or prune them.')];
+}
