@@ -40,6 +40,9 @@ export const awaitControlPlane = sh`${CONTROL_PLANE.map(
   (pod) => sh`echo ${`Waiting for ${pod}.`}; until ${listens(pod)}; do sleep 0.5; done`,
 )}`;
 
+/** A kubelet that has never reached its API server lets no pod go, so it would keep the broken one. */
+const noteBroken = sh`broken=; [ ! -e ${manifestOf('kube-apiserver')} ] || ${listens('kube-apiserver')} || broken=yes`;
+
 const phaseOf = (pod: string): string[] =>
   pod === 'etcd' ? ['etcd', 'local'] : ['control-plane', pod.replace('kube-', '')];
 
@@ -55,11 +58,12 @@ function restartPods(run: Run, host: Seen, pods: string[]) {
     host,
     'restart',
     initConfig(run, host, { etcd }),
-    (config) => sh`systemctl start containerd kubelet
+    (config) => sh`systemctl start containerd kubelet; ${noteBroken}
       ${pods.includes('etcd') && isControlPlane(host) && stopPods(['kube-apiserver'])}
       ${stopPods(pods)}
       ${LOGS}; old=$(echo none; for pod in ${pods}; do logs "$pod"; done); end=$(($(date +%s) + ${scaled(120)}))
       ${noting(run, host, pods, write(config))}
+      [ -z "$broken" ] || systemctl restart kubelet
       ${pods.map(started)}`,
   );
 }
