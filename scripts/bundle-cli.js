@@ -12,6 +12,8 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   metafile: true,
+  // Packed as CommonJS, a module that is imported late has no named exports.
+  alias: { '@peculiar/x509': '@peculiar/x509/build/x509.es.js' },
   // Dependencies that are CommonJS need `require`.
   banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
 });
