@@ -1,0 +1,88 @@
+import { secondsOf } from '../config/certificate-schema.js';
+import type { Seen } from '../facts/host.js';
+import { error, type Finding, warning } from '../findings.js';
+import type { Situation } from '../lifecycle/context.js';
+import { count, namesOf } from '../util/text.js';
+import { DAY, dateOf, type Held, heldBy, timeLeft } from './inventory.js';
+import { UNFINISHED } from './keeper.js';
+
+export const WARNING_DAYS = 60;
+// A healthy kubelet may wait until a tenth of the year is left.
+const NODE_WARNING_DAYS = 30;
+
+type Observed = Pick<Situation, 'cluster' | 'distribution' | 'hosts'>;
+
+const renewal = (held: Held[]): string =>
+  `keelson certs renew${held.some(({ kind }) => kind === 'authority') ? ' --ca' : ''}`;
+
+const listed = (held: Held[]): string =>
+  held.map(({ path, subject, expires }) => `${dateOf(expires)} ${path} (${subject})`).join('\n');
+
+function ofHost({ cluster, distribution }: Observed, host: Seen): Finding[] {
+  const all = heldBy(distribution.certificates, host).filter(({ kind }) => kind !== 'other');
+  const left = (held: Held) => timeLeft(host, held);
+  const soon = all.filter((held) => left(held) < (held.kind === 'node' ? NODE_WARNING_DAYS : WARNING_DAYS) * DAY);
+  const expired = soon.filter((held) => left(held) <= 0);
+  const { lifetime, authorityLifetime } = cluster.spec.certificates;
+  const allowed = ({ kind }: Held) => secondsOf(kind === 'authority' ? authorityLifetime : lifetime) * 1000;
+  const outliving = all.filter((held) => left(held) > allowed(held) + DAY);
+  const about = (held: Held[], what: string) =>
+    [
+      `Certificates on ${host.name} ${what}.`,
+      `Run \`${renewal(held)}\`.`,
+      { host: host.name, evidence: listed(held) },
+    ] as const;
+  if (expired.length > 0) return [error('certificate-expired', ...about(expired, 'have expired'))];
+  if (soon.length > 0) {
+    const days = Math.ceil(Math.min(...soon.map(left)) / DAY);
+    return [warning('certificate-expiring', ...about(soon, `expire within ${count(days, 'day')}`))];
+  }
+  if (outliving.length === 0) return [];
+  return [warning('certificate-outlives-setting', ...about(outliving, 'last longer than `certificates` now allows'))];
+}
+
+/** Hosts that lack the newest certificate of the authority that nodes trust, having been away when it was extended. */
+function behind({ distribution, hosts }: Observed): Seen[] {
+  const path = distribution.certificates.authorities[0]?.certificate;
+  const expiryOn = ({ facts }: Seen) => facts.certificates.found.find((found) => found.path === path)?.expires;
+  const members = hosts.filter((host) => host.facts.record.value && expiryOn(host));
+  const latest = Math.max(...members.map((host) => expiryOn(host) ?? 0));
+  return members.filter((host) => expiryOn(host) !== latest);
+}
+
+function unfinished(observed: Observed): Finding[] {
+  const marked = (...marks: string[]) => observed.hosts.filter(({ facts }) => marks.some((m) => facts.pending.has(m)));
+  const finding = (id: string, what: string, hosts: Seen[], command: string) =>
+    hosts.length > 0
+      ? [
+          warning(
+            id,
+            `${what} is unfinished on ${namesOf(hosts)}.`,
+            `Unless it is running, run \`keelson certs ${command}\`.`,
+          ),
+        ]
+      : [];
+  const extending = [...new Set([...marked(UNFINISHED.authorities), ...behind(observed)])];
+  return [
+    ...(extending.length > 0
+      ? finding('renewal-unfinished', 'An extension of the CAs', extending, 'renew --ca')
+      : finding(
+          'renewal-unfinished',
+          'A renewal of certificates',
+          marked(UNFINISHED.certificates, UNFINISHED.revival),
+          'renew',
+        )),
+    ...finding(
+      'key-rotation-unfinished',
+      'A rotation of the encryption key',
+      marked(UNFINISHED.rotation),
+      'rotate-encryption-key',
+    ),
+  ];
+}
+
+/** What `plan`, `status` and `certs` say of certificates: at most one finding for each host, and what was left half done. */
+export const certificateFindings = (observed: Observed): Finding[] => [
+  ...observed.hosts.flatMap((host) => ofHost(observed, host)),
+  ...unfinished(observed),
+];

@@ -1,0 +1,100 @@
+import { secondsOf } from '../config/certificate-schema.js';
+import { isControlPlane, isEtcd, isNode, isServer } from '../config/cluster.js';
+import { waitForQuorum } from '../etcd/members.js';
+import { clearPending, markPending } from '../facts/files.js';
+import type { Seen } from '../facts/host.js';
+import type { Run } from '../lifecycle/context.js';
+import { waitForApiServer } from '../lifecycle/health.js';
+import { runJob } from '../remote/jobs.js';
+import { type Script, sh } from '../remote/shell.js';
+import { required } from '../util/objects.js';
+import { WaitError } from '../util/wait.js';
+import { type Authority, extendAuthority, type Period } from './issue.js';
+import { type ServerPart, UNFINISHED } from './keeper.js';
+import { nodeCertificates, verifyNode } from './node.js';
+import { restartServer } from './restart.js';
+
+// etcd and the API server read most certificates again by themselves, within this time.
+const RELOAD_SECONDS = 5;
+
+const clockOf = async (run: Run, host: Seen): Promise<number> =>
+  Number(await run.remote(host).run(sh`date +%s`)) * 1000;
+
+const succeeds = (wait: Promise<unknown>): Promise<boolean> =>
+  wait.then(
+    () => true,
+    (cause) => (cause instanceof WaitError ? false : Promise.reject(cause)),
+  );
+
+/** What the steps of one renewal do. The authorities' keys are in its memory, and nowhere else on this machine. */
+export class Renewal {
+  #authorities: Authority[] = [];
+  #clockOffset = 0;
+  /** When each host got its certificates, by its own clock. */
+  readonly #issued = new Map<string, number>();
+  readonly #restarted = new Set<string>();
+
+  constructor(private readonly extending: boolean) {}
+
+  get authority(): Authority {
+    return required(this.#authorities[0], "The cluster's CA");
+  }
+
+  async readAuthorities(run: Run, source: Seen): Promise<void> {
+    const [secrets, now] = await Promise.all([run.distribution.readSecrets(run, source), clockOf(run, source)]);
+    this.#clockOffset = now - Date.now();
+    const text = (path: string) => required(secrets.find((file) => file.path === path)?.content, path);
+    const period = this.#period(run.cluster.spec.certificates.authorityLifetime);
+    this.#authorities = await Promise.all(
+      run.distribution.certificates.authorities.map(async ({ certificate, key }) => {
+        const found = { certificate: text(certificate), key: text(key) };
+        return this.extending ? { ...found, certificate: await extendAuthority(found, period) } : found;
+      }),
+    );
+  }
+
+  /** Writes all the host's certificates and restarts its node agent. Pods keep running. */
+  async issue(run: Run, host: Seen, first?: Script): Promise<void> {
+    if (this.#issued.has(host.name)) return;
+    const keeper = run.distribution.certificates;
+    const period = this.#period(run.cluster.spec.certificates.lifetime);
+    const { now, issued } = await nodeCertificates(run, host, this.authority, period);
+    const trusted = this.#authorities.map(({ certificate }) => certificate);
+    const script = sh`${[
+      first,
+      markPending(UNFINISHED.certificates),
+      this.extending && keeper.trust(host, trusted),
+      issued.length > 0 && keeper.storeNodeCertificates(issued),
+      isServer(host) && keeper.renewServer(run.cluster, host),
+      isNode(host) && sh`${keeper.restartAgent}\n${run.distribution.awaitAgent}`,
+    ]}`;
+    await runJob(run.remote(host), { name: 'certificates', script, seconds: 180, shownAs: 'renew the certificates' });
+    if (isControlPlane(host)) run.apiServer(host).forgetCredentials();
+    this.#issued.set(host.name, now);
+  }
+
+  /** Restarts only what is down, which takes no gate. What works waits for its turn. */
+  async revive(run: Run, host: Seen): Promise<void> {
+    const etcdDown = isEtcd(host) && !(await succeeds(waitForQuorum(run, host, RELOAD_SECONDS)));
+    const down = etcdDown || (isControlPlane(host) && !(await succeeds(waitForApiServer(run, host, RELOAD_SECONDS))));
+    if (down) await restartServer(run, host, [...(etcdDown ? (['etcd'] as const) : []), 'api', 'controllers']);
+    if (etcdDown || (down && !this.#parts(host).includes('etcd'))) this.#restarted.add(host.name);
+  }
+
+  async renew(run: Run, host: Seen): Promise<void> {
+    await this.issue(run, host);
+    if (isServer(host) && !this.#restarted.has(host.name)) await restartServer(run, host, this.#parts(host));
+    if (isNode(host)) await verifyNode(run, host, required(this.#issued.get(host.name), 'The time of renewal'));
+    await run.remote(host).run(sh`${[UNFINISHED.certificates, UNFINISHED.revival].map(clearPending)}`);
+  }
+
+  /** etcd reads its own certificates at each handshake, and its CA only as it starts. */
+  #parts(host: Seen): ServerPart[] {
+    return this.extending && isEtcd(host) ? ['etcd', 'api', 'controllers'] : ['api', 'controllers'];
+  }
+
+  #period(lifetime: string): Period {
+    const now = Date.now() + this.#clockOffset;
+    return { now, expires: now + secondsOf(lifetime) * 1000 };
+  }
+}

@@ -1,0 +1,29 @@
+import { isControlPlane } from '../config/cluster.js';
+import { waitForQuorum } from '../etcd/members.js';
+import type { Seen } from '../facts/host.js';
+import type { Run } from '../lifecycle/context.js';
+import { waitForApiServer } from '../lifecycle/health.js';
+import { runJob } from '../remote/jobs.js';
+import { type Script, sh } from '../remote/shell.js';
+import type { ServerPart } from './keeper.js';
+
+const SECONDS = 120;
+
+export const onAll = (run: Run, hosts: Seen[], script: Script): Promise<unknown> =>
+  Promise.all(hosts.map((host) => run.remote(host).run(script)));
+
+/** Each part starts once the one below it works. The controllers end at once if they find no API server. */
+export async function restartServer(run: Run, host: Seen, wanted: ServerPart[]): Promise<void> {
+  const { restart } = run.distribution.certificates;
+  const parts = wanted.filter((part) => part === 'etcd' || isControlPlane(host));
+  const job = async (...together: ServerPart[]) => {
+    const due = together.filter((part) => parts.includes(part));
+    const work = { name: 'restart', script: sh`${due.map(restart)}`, shownAs: `restart ${due.join(', ')}` };
+    if (due.length > 0) await runJob(run.remote(host), { ...work, seconds: 3 * SECONDS });
+  };
+  // In one job, so that a killed run does not leave the API server stopped.
+  await job('etcd', 'api');
+  if (parts.includes('etcd')) await waitForQuorum(run, host, SECONDS);
+  if (parts.includes('api')) await waitForApiServer(run, host, SECONDS);
+  await job('controllers');
+}

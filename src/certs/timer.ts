@@ -1,0 +1,58 @@
+import { secondsOf } from '../config/certificate-schema.js';
+import { isServer } from '../config/cluster.js';
+import type { Distribution } from '../distros/distribution.js';
+import type { Watch } from '../facts/host.js';
+import type { Part } from '../host/part.js';
+import { enable, isUp, MANAGED_NOTE, unitPath } from '../host/units.js';
+import { withPreamble } from '../remote/protocol.js';
+import { sh } from '../remote/shell.js';
+import { asFile } from '../util/text.js';
+import { TURN_SECONDS, timerScript } from './timer-script.js';
+
+const SERVICE = 'keelson-renewal.service';
+const TIMER = 'keelson-renewal.timer';
+const SCRIPT = '/etc/keelson/renewal.sh';
+const PATHS = [SCRIPT, unitPath(SERVICE), unitPath(TIMER)];
+
+export const timerWatch: Watch = { texts: PATHS, units: [TIMER] };
+
+const unit = (name: string, lines: string[]) => ({ path: unitPath(name), content: asFile([MANAGED_NOTE, ...lines]) });
+
+const service = unit(SERVICE, [
+  ...['', '[Unit]', "Description=Renews the cluster's certificates that are due", 'After=kubelet.service'],
+  ...['', '[Service]', 'Type=oneshot', `ExecStart=/bin/sh ${SCRIPT}`, `TimeoutStartSec=${TURN_SECONDS / 2}`],
+]);
+
+/** Hourly, or as much more often as a short lifetime takes. The random delay staggers the servers. */
+function timer(lifetime: string) {
+  const seconds = Math.min(Math.max(Math.round(secondsOf(lifetime) / 200), 5), 3600);
+  return unit(TIMER, [
+    ...['', '[Unit]', "Description=Looks for the cluster's certificates that are due"],
+    ...['', '[Timer]', `OnActiveSec=${seconds}`, `OnUnitInactiveSec=${seconds}`, `RandomizedDelaySec=${seconds}`],
+    ...['AccuracySec=1', '', '[Install]', 'WantedBy=multi-user.target'],
+  ]);
+}
+
+const remove = sh`systemctl --quiet --no-reload disable ${TIMER} 2>/dev/null || :
+  systemctl stop ${TIMER} ${SERVICE} 2>/dev/null || :; systemctl reset-failed ${SERVICE} 2>/dev/null || :`;
+
+/** Workers need none: a kubelet renews its own certificates, and the servers approve what needs approval. */
+export const timerPart = ({ certificates }: Distribution): Part => ({
+  name: 'renewal-timer',
+  title: 'the timer that renews certificates',
+  paths: PATHS,
+  unit: TIMER,
+  wish(cluster, host) {
+    const { autoRenew, lifetime } = cluster.spec.certificates;
+    if (!autoRenew || !isServer(host)) return undefined;
+    const content = `${MANAGED_NOTE}\n${withPreamble(timerScript(certificates, cluster, host))}`;
+    return {
+      summary: 'Set up the timer that renews certificates',
+      unit: TIMER,
+      files: [{ path: SCRIPT, content }, service, timer(lifetime)],
+      activate: sh`${enable(TIMER)}\nsystemctl restart ${TIMER}`,
+      inEffect: isUp(host, TIMER),
+      undo: { units: remove },
+    };
+  },
+});

@@ -1,0 +1,62 @@
+import type { Command } from 'commander';
+import type { CertificatesResult } from '../operations/certs.js';
+import { action } from './action.js';
+import { withConsent } from './consent.js';
+import { operate } from './operate.js';
+
+function table({ hosts, kubeconfig }: CertificatesResult): string {
+  const left = (days: number) => (days < 0 ? 'expired' : `${days}d`);
+  const all = [
+    ...hosts.flatMap(({ name, certificates }) => certificates.map((one) => ({ name, ...one }))),
+    ...(kubeconfig ? [{ name: '(here)', kind: 'operator', ...kubeconfig }] : []),
+  ];
+  if (all.length === 0) return 'No certificates were found.';
+  const rows = [
+    ['HOST', 'FILE', 'KIND', 'EXPIRES', 'LEFT', 'SUBJECT'],
+    ...all.map((one) => [one.name, one.path, one.kind, one.expires, left(one.daysLeft), one.subject]),
+  ];
+  const widths = [0, 1, 2, 3, 4].map((column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')).join('\n');
+}
+
+const list = action(
+  (options) =>
+    operate(options, async (cluster, signal) => {
+      const { listCertificates } = await import('../operations/certs.js');
+      const result = await listCertificates(cluster, { signal });
+      const { findings, ...data } = result;
+      return { findings, data, text: table(result) };
+    }),
+  { hosts: [] },
+);
+
+const changing = (operation: 'renewCertificates' | 'rotateEncryptionKey') =>
+  action<{ ca?: boolean }>(
+    (options) =>
+      operate(options, async (cluster, signal) => {
+        const operations = await import('../operations/certs-change.js');
+        return withConsent(options, cluster, signal, (consent) => {
+          const given = { ...consent, ca: options.ca };
+          return operations[operation](cluster, given);
+        });
+      }),
+    { steps: [] },
+  );
+
+export function addCerts(program: Command): void {
+  const certs = program
+    .command('certs')
+    .description("list each host's certificates and kubeconfigs with their expiry")
+    .action(list);
+  certs
+    .command('renew')
+    .description('renew the certificates host by host, also where they have expired')
+    .option('--ca', 'also extend the three CAs, keeping their keys')
+    .action(changing('renewCertificates'));
+  certs
+    .command('rotate-encryption-key')
+    .description('move every Secret to a new encryption key')
+    .action(changing('rotateEncryptionKey'));
+}

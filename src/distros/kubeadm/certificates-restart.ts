@@ -1,0 +1,56 @@
+import type { ServerPart } from '../../certs/keeper.js';
+import { type Script, sh } from '../../remote/shell.js';
+import { scaled } from '../../util/time-scale.js';
+import { KUBERNETES, manifestOf } from './paths.js';
+import { copyPath } from './recipes.js';
+import { podLog } from './static-pods.js';
+
+const PODS: Record<ServerPart, string[]> = {
+  etcd: ['etcd'],
+  api: ['kube-apiserver'],
+  controllers: ['kube-controller-manager', 'kube-scheduler'],
+};
+
+const API_MANIFEST = manifestOf('kube-apiserver');
+const SET_ASIDE = `${KUBERNETES}/kube-apiserver.stopped`;
+
+const listenersOf = (pod: string): Script =>
+  sh`ss -Hltnp | sed -n ${`s/.*(("${pod.slice(0, 15)}",pid=\\([0-9]*\\).*/\\1/p`}`;
+
+const orGiveUp = (pod: string, what: string): Script => sh`if [ "$(date +%s)" -ge "$end" ]; then
+    ${podLog(pod)}
+    echo ${`${pod} did not ${what}.`}; exit 1
+  fi
+  sleep 0.3`;
+
+/*
+ * A new label makes a new pod, so the kubelet stops the old one in good order and starts the next with no back-off.
+ * The manifest is never missing, whenever the power fails. Keelson's copy follows, or this would count as a hand edit.
+ */
+const relabel = (files: string[]): Script => sh`for file in ${files}; do
+    [ -f "$file" ] || continue
+    draft=\${file%/*}/.relabelled; cp -p "$file" "$draft"
+    sed -i -e '/^    keelson.restarted: /d' -e "s|^  labels:\\$|&\\\\n    keelson/restarted: t$stamp|" "$draft"
+    grep -q "restarted: t$stamp" "$draft" || { rm "$draft"; echo "$file has no labels as kubeadm writes them."; exit 1; }
+    sync "$draft" 2>/dev/null || :; mv -f "$draft" "$file"
+  done`;
+
+/** An API server that is told to stop sends its clients elsewhere. One that loses its etcd keeps them waiting. */
+const stopApi = () => sh`[ ! -f ${API_MANIFEST} ] || mv -f ${API_MANIFEST} ${SET_ASIDE}
+  while [ -n "$(${listenersOf('kube-apiserver')})" ]; do ${orGiveUp('kube-apiserver', 'stop')}; done`;
+
+/** `apply` may have written a new manifest meanwhile. */
+const putApiBack = sh`[ ! -f ${SET_ASIDE} ] || [ -f ${API_MANIFEST} ] || mv ${SET_ASIDE} ${API_MANIFEST}; rm -f ${SET_ASIDE}`;
+
+export function restart(part: ServerPart): Script {
+  const pods = PODS[part];
+  const files = (pod: string) => [...(part === 'api' ? [SET_ASIDE] : []), manifestOf(pod), copyPath(pod)];
+  const replaced = (pod: string) =>
+    sh`until ${listenersOf(pod)} | grep -qvxF "$old"; do ${orGiveUp(pod, 'start')}; done`;
+  return sh`systemctl start containerd kubelet; stamp=$(date +%s%N); end=$(($(date +%s) + ${scaled(120)}))
+    ${part === 'etcd' && stopApi()}
+    old=$(echo none; ${pods.map(listenersOf)})
+    ${relabel(pods.flatMap(files))}
+    ${part === 'api' && putApiBack}
+    ${pods.map(replaced)}`;
+}

@@ -1,0 +1,112 @@
+import type { CertificateKeeper } from '../../certs/keeper.js';
+import { customLifetime } from '../../config/certificate-schema.js';
+import { type Cluster, type Host, isServer } from '../../config/cluster.js';
+import { hasStatus } from '../../kube/connection.js';
+import { inSystem, type KubeObject, named } from '../../kube/objects.js';
+import type { Run } from '../../lifecycle/context.js';
+import { type TextFile, writeFile } from '../../remote/files.js';
+import { RUN_DIRECTORY } from '../../remote/jobs.js';
+import { type Script, sh } from '../../remote/shell.js';
+import { digestOf } from '../../util/text.js';
+import { restart } from './certificates-restart.js';
+import { documents } from './documents.js';
+import * as paths from './paths.js';
+
+const { KUBERNETES, KUBELET_PKI, PKI } = paths;
+
+export const CERTIFICATE_FOLDERS = [PKI, `${PKI}/etcd`, KUBERNETES, KUBELET_PKI];
+
+const CLIENT_CERTIFICATE = `${KUBELET_PKI}/kubelet-client-current.pem`;
+const KUBECONFIGS = paths.KUBECONFIGS.filter((path) => path !== paths.BOOTSTRAP_KUBECONFIG);
+const AUTHORITIES = ['ca', 'front-proxy-ca', 'etcd/ca'].map((name) => ({
+  certificate: `${PKI}/${name}.crt`,
+  key: `${PKI}/${name}.key`,
+}));
+const LEAVES = [
+  ...['apiserver', 'apiserver-kubelet-client', 'apiserver-etcd-client', 'front-proxy-client'],
+  ...['etcd/server', 'etcd/peer', 'etcd/healthcheck-client'],
+].map((name) => `${PKI}/${name}.crt`);
+
+const base64 = (text: string): string => Buffer.from(text).toString('base64');
+
+const edit = (files: string[], expression: string): Script => sh`for file in ${files}; do
+    [ -f "$file" ] || continue
+    cp -p "$file" "$file.keelson"; sed -i -E ${expression} "$file.keelson"
+    sync "$file.keelson" 2>/dev/null || :; mv -f "$file.keelson" "$file"
+  done`;
+
+function trust(host: Host, certificates: string[]): Script {
+  const held = AUTHORITIES.slice(0, isServer(host) ? undefined : 1);
+  return sh`${held.map(({ certificate }, index) => writeFile({ path: certificate, content: certificates[index] ?? '' }))}
+    ${edit(KUBECONFIGS, `s#(certificate-authority-data: ).*#\\1${base64(certificates[0] ?? '')}#`)}`;
+}
+
+/** The configuration follows the kubeadm that the host has at that moment, which need not be the file's. */
+function renewServer({ spec }: Cluster, host: Host): Script {
+  const config = `${RUN_DIRECTORY}/renewal.yaml`;
+  const text = (version: string, settings: object) => {
+    const apiVersion = `kubeadm.k8s.io/${version}`;
+    return documents(
+      { apiVersion, kind: 'InitConfiguration', localAPIEndpoint: { advertiseAddress: host.address } },
+      { apiVersion, kind: 'ClusterConfiguration', ...settings },
+    );
+  };
+  const certificateValidityPeriod = customLifetime(spec.certificates, 'lifetime');
+  return sh`mkdir -p -m 700 ${RUN_DIRECTORY}; version=$(kubeadm version -o short)
+    case $version in
+    v1.2[0-9].* | v1.30.*) printf %s ${text('v1beta3', {})} ;;
+    *) printf %s ${text('v1beta4', { encryptionAlgorithm: 'ECDSA-P256', certificateValidityPeriod })} ;;
+    esac >${config}
+    echo "kubernetesVersion: $version" >>${config}
+    kubeadm certs renew all --config ${config}
+    rm ${config}; sync ${PKI}/*.* ${PKI}/etcd/* ${KUBERNETES}/*.* 2>/dev/null || :`;
+}
+
+/** As the kubelet stores one: a new file with the certificate and its key, and a link to that. */
+function storeNodeCertificates(issued: TextFile[]): Script {
+  const store = ({
+    path,
+    content,
+  }: TextFile) => sh`file=${path.replace(/current\.pem$/, '')}$(date +%Y-%m-%d-%H-%M-%S)-renewed.pem
+    (umask 077; { printf %s ${content}; sed -n '/^-----BEGIN .*PRIVATE KEY/,/^-----END/p' ${path}; } >"$file.part")
+    sync "$file.part" 2>/dev/null || :; mv -f "$file.part" "$file"; ln -sf "$file" ${path}.next; mv -f ${path}.next ${path}`;
+  // An identity that is embedded in its kubeconfig is never renewed, and keeps the kubelet from starting once expired.
+  const unembed = edit(
+    [paths.KUBELET_KUBECONFIG],
+    `s#client-(certificate|key)-data: .*#client-\\1: ${CLIENT_CERTIFICATE}#`,
+  );
+  return sh`${[...issued.map(store), issued.some(({ path }) => path === CLIENT_CERTIFICATE) && unembed]}`;
+}
+
+const API_CLIENTS = ['daemonsets/kube-proxy', 'deployments/coredns'].map((name) => inSystem(name, '/apis/apps/v1'));
+
+async function publish({ api }: Run, certificate: string): Promise<void> {
+  const path = '/api/v1/namespaces/kube-public/configmaps/cluster-info';
+  const old = (await api.get<KubeObject>(path)).data?.kubeconfig ?? '';
+  const kubeconfig = old.replace(/(?<=certificate-authority-data: ).*/, base64(certificate));
+  await api.patch(path, { data: { kubeconfig } });
+  await api.until(
+    named(inSystem('configmaps'), 'kube-root-ca.crt'),
+    { what: 'the controller manager to give pods the extended CA', seconds: 120 },
+    ([root]: KubeObject[]) => root?.data?.['ca.crt']?.includes(certificate.trim()),
+  );
+  // A pod reads the CA as it starts. Their controllers replace these one at a time.
+  const template = { metadata: { annotations: { 'keelson/authority': digestOf(certificate) } } };
+  for (const client of API_CLIENTS)
+    await api.patch(client, { spec: { template } }).catch((cause) => hasStatus(404)(cause) || Promise.reject(cause));
+}
+
+export const certificates: CertificateKeeper = {
+  authorities: AUTHORITIES,
+  serverFiles: [...LEAVES, ...KUBECONFIGS.filter((path) => path !== paths.KUBELET_KUBECONFIG)],
+  nodeFiles: { client: CLIENT_CERTIFICATE, serving: paths.SERVING_CERTIFICATE },
+  kubeconfigs: KUBECONFIGS,
+  encryptionConfig: paths.ENCRYPTION_CONFIG,
+  kubectl: sh`kubectl --kubeconfig ${paths.ADMIN_KUBECONFIG} --cache-dir ${RUN_DIRECTORY}/kubectl`,
+  trust,
+  renewServer,
+  storeNodeCertificates,
+  restartAgent: sh`systemctl restart kubelet`,
+  restart,
+  publish,
+};

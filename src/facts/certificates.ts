@@ -1,0 +1,58 @@
+import { X509Certificate } from 'node:crypto';
+import { sh } from '../remote/shell.js';
+import { fact } from './fact.js';
+
+export interface Certificate {
+  path: string;
+  /** The file is a kubeconfig that holds it. */
+  embedded: boolean;
+  authority: boolean;
+  subject: string;
+  /** In milliseconds since 1970. */
+  expires: number;
+  pem: string;
+}
+
+const PEM = /-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----/g;
+
+export function readCertificate(path: string, pem: string, embedded = false): Certificate[] {
+  try {
+    const read = new X509Certificate(pem);
+    const subject = /^CN=(.*)/m.exec(read.subject)?.[1] ?? '';
+    return [{ path, embedded, authority: read.ca, subject, expires: Date.parse(read.validTo), pem: read.toString() }];
+  } catch {
+    return [];
+  }
+}
+
+export const pemsIn = (text: string): string[] => text.match(PEM) ?? [];
+
+function certificatesIn(path: string, text: string): Certificate[] {
+  const embedded = [...text.matchAll(/-data: (\S+)/g)].map(([, data = '']) => Buffer.from(data, 'base64').toString());
+  return [
+    ...pemsIn(text).flatMap((pem) => readCertificate(path, pem)),
+    ...embedded.flatMap(pemsIn).flatMap((pem) => readCertificate(path, pem, true)),
+  ];
+}
+
+// These files hold keys too. A block ends at any line of dashes, so that a cut certificate takes no key along.
+const PUBLIC_LINES = [
+  ...['-e', '1{x;s/.*/@/p;x;F}'],
+  ...['-e', '/^-----BEGIN CERTIFICATE-----/,/^-----/p'],
+  ...['-e', '/^[ -]*(client-certificate|certificate-authority)-data: [A-Za-z0-9+/=]+$/p'],
+];
+
+/** The certificates in these folders, and the host's time, since that decides whether they work. Two processes. */
+export const certificates = (folders: readonly string[]) =>
+  fact(
+    sh`date +%s; set --
+      for folder in ${folders}; do set -- "$@" "$folder"/*.crt "$folder"/*.conf "$folder"/*-current.pem; done
+      sed -snE ${PUBLIC_LINES} "$@"`,
+    (output) => {
+      const [clock = '', ...files] = output.split(/^@\n/m);
+      return {
+        now: Number(clock) * 1000,
+        found: files.flatMap((file) => certificatesIn(file.slice(0, file.indexOf('\n')), file)),
+      };
+    },
+  );

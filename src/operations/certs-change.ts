@@ -1,0 +1,36 @@
+import type { Bundle } from '../artifacts/bundle.js';
+import { BUNDLE_FORMAT } from '../artifacts/manifest.js';
+import { planKeyRotation } from '../certs/key-rotation-plan.js';
+import { planRenewal } from '../certs/renewal-plan.js';
+import type { Cluster } from '../config/cluster.js';
+import { type ApplyResult, type ApprovalOptions, carryOut } from './carry-out.js';
+import type { Planner } from './plan.js';
+import { withSession } from './session.js';
+
+export type RotateOptions = Pick<ApprovalOptions, 'approve' | 'signal' | 'onEvent'>;
+
+export interface RenewOptions extends RotateOptions {
+  /** Also extends the three CAs, keeping their keys. */
+  ca?: boolean;
+}
+
+/** Nothing is installed, and the bundle may be long gone when certificates expire. */
+const NO_BUNDLE: Bundle = {
+  manifest: { format: BUNDLE_FORMAT, programs: [], images: [], packages: [] },
+  blob() {
+    throw new Error('This operation has no bundle.');
+  },
+};
+
+const change = (cluster: Cluster, command: string, options: RotateOptions, planner: Planner) =>
+  withSession(cluster, command, { signal: options.signal, onEvent: options.onEvent }, (session) =>
+    carryOut(session, NO_BUNDLE, { planner, approve: (plan) => options.approve(plan) }),
+  );
+
+/** Renews every host's certificates in turn, also where they have expired, and rewrites the operator's kubeconfig. */
+export const renewCertificates = (cluster: Cluster, options: RenewOptions): Promise<ApplyResult> =>
+  change(cluster, 'certs-renew', options, (situation) => planRenewal(situation, options));
+
+/** Moves every Secret to a new encryption key. It goes on with a rotation that was cut short. */
+export const rotateEncryptionKey = (cluster: Cluster, options: RotateOptions): Promise<ApplyResult> =>
+  change(cluster, 'rotate-encryption-key', options, planKeyRotation);
