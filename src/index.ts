@@ -8,6 +8,13 @@ export type { StepEvent, StepState, StepView } from './engine/step.js';
 export { type Finding, InputError, KeelsonError, type Severity } from './findings.js';
 export { type ApplyOptions, apply } from './operations/apply.js';
 export type { ApplyResult } from './operations/carry-out.js';
+export { type CertificatesResult, type CertificateView, listCertificates } from './operations/certs.js';
+export {
+  type RenewOptions,
+  type RotateOptions,
+  renewCertificates,
+  rotateEncryptionKey,
+} from './operations/certs-change.js';
 export { type CheckResult, check } from './operations/check.js';
 export { kubeconfig } from './operations/kubeconfig.js';
 export { type PlanResult, plan } from './operations/plan.js';

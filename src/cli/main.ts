@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { error, InputError } from '../findings.js';
 import { addApply } from './apply.js';
+import { addCerts } from './certs.js';
 import { addCheck } from './check.js';
 import { addImport } from './import.js';
 import { addInit } from './init.js';
@@ -39,6 +40,7 @@ const commands = [
   addReboot,
   addStatus,
   addKubeconfig,
+  addCerts,
   addTunnel,
   addReset,
   addLab,

@@ -1,6 +1,7 @@
 import { isIPv4 } from 'node:net';
 import type { z } from 'zod';
 import { overlaps, parseRange, single } from './addresses.js';
+import { certificateProblems } from './certificate-schema.js';
 import type { Draft } from './draft.js';
 import { API_PORT, endpointOf, PROXY_HEALTH_PORT } from './layout.js';
 import { at, flaw, type Path, type Problem } from './problem.js';
@@ -131,7 +132,17 @@ function kubeletProblems({ kubelet, hosts = [], network, etcd, containerd }: Sec
   ];
 }
 
-const NEEDED = ['kubernetes', 'endpoint', 'network', 'kubeProxy', 'kubelet', 'etcd', 'containerd', 'os'] as const;
+const NEEDED = [
+  'kubernetes',
+  'endpoint',
+  'network',
+  'kubeProxy',
+  'kubelet',
+  'etcd',
+  'containerd',
+  'os',
+  'certificates',
+] as const;
 
 /** `whole` is the parsed file, if all of it fits the schema. */
 export function layoutProblems(data: unknown, draft: Draft, whole?: ClusterSpec): Problem[] {
@@ -140,7 +151,12 @@ export function layoutProblems(data: unknown, draft: Draft, whole?: ClusterSpec)
     (clusterSchema.shape[key] as z.ZodType).safeParse(valueAt(data, [key])).data,
   ];
   const sections: Sections = whole ?? Object.fromEntries(NEEDED.map(alone));
-  return [addressProblems, balancerProblems, proxyModeProblems, timeProblems, kubeletProblems].flatMap((rule) =>
-    rule(sections, draft),
-  );
+  return [
+    addressProblems,
+    balancerProblems,
+    proxyModeProblems,
+    timeProblems,
+    kubeletProblems,
+    certificateProblems,
+  ].flatMap((rule) => rule(sections, draft));
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_NETWORK, hostAddress, podRange, serviceRange } from './addresses.js';
+import { certificatesSchema } from './certificate-schema.js';
 import { componentSections, hostKubelet } from './component-schema.js';
 import { LIMITS } from './limits.js';
 import { clusterName, nodeName, qualifiedKey, qualifiedValue, sshHost, sshUser } from './names.js';
@@ -140,6 +141,7 @@ export const clusterSchema = z.strictObject({
     .prefault({})
     .describe('The networks of pods and Services. The ranges overlap neither each other nor a host.'),
   ...componentSections,
+  certificates: certificatesSchema,
   os: osSchema.prefault({}).describe("Preparation of the hosts' operating system."),
   rollout: z
     .strictObject({

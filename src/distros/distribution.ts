@@ -1,4 +1,5 @@
 import type { Wanted } from '../artifacts/select.js';
+import type { CertificateKeeper } from '../certs/keeper.js';
 import type { Cluster, Host } from '../config/cluster.js';
 import type { EtcdAccess } from '../facts/etcd.js';
 import type { HostFacts, Seen, Watch } from '../facts/host.js';
@@ -64,6 +65,7 @@ export interface Distribution {
   watch(cluster: Cluster): Watch;
   etcd(cluster: Cluster): EtcdAccess;
   adminKubeconfig: string;
+  certificates: CertificateKeeper;
   /** Everything it creates besides managed files. */
   data(cluster: Cluster, host: Host): string[];
   progress(facts: HostFacts): Progress;

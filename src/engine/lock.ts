@@ -6,7 +6,7 @@ import { sh } from '../remote/shell.js';
 import type { Channel } from '../remote/transport.js';
 import { scaled } from '../util/time-scale.js';
 
-const LOCK_FILE = '/run/keelson.lock';
+export const LOCK_FILE = '/run/keelson.lock';
 const HEARTBEAT_SECONDS = 5;
 const SILENCE_SECONDS = 45;
 // A run that was just killed needs a moment to let go.

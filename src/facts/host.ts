@@ -2,6 +2,7 @@ import type { Host } from '../config/cluster.js';
 import { sh } from '../remote/shell.js';
 import { rowsOf } from '../util/text.js';
 import { scaled } from '../util/time-scale.js';
+import { certificates } from './certificates.js';
 import { certificateNames, servers } from './credentials.js';
 import { type EtcdAccess, etcdMembers } from './etcd.js';
 import { fact, type ValuesOf } from './fact.js';
@@ -21,6 +22,7 @@ export interface Watch {
   modules?: readonly string[];
   packages?: readonly string[];
   certificates?: readonly string[];
+  certificateFolders?: readonly string[];
   kubeconfigs?: readonly string[];
 }
 
@@ -70,6 +72,7 @@ export function hostFacts(watches: readonly Watch[], etcd: EtcdAccess) {
     programs: digests(all('programs')),
     present: present([...all('paths'), etcd.data]),
     certificateNames: certificateNames(all('certificates')),
+    certificates: certificates(all('certificateFolders')),
     servers: servers(all('kubeconfigs')),
     images: images(),
     etcdMembers: etcdMembers(etcd),

@@ -98,11 +98,14 @@ export const commands = (names: readonly string[]) =>
     (output) => new Set(linesOf(output)),
   );
 
+/** A unit is a service unless its name says otherwise. */
+export const unitName = (name: string): string => (/\.(service|timer)$/.test(name) ? name : `${name}.service`);
+
 export const units = (names: readonly string[]) =>
-  fact(sh`systemctl show -p Id,ActiveState,UnitFileState ${names.map((name) => `${name}.service`)}`, (output) => {
+  fact(sh`systemctl show -p Id,ActiveState,UnitFileState ${names.map(unitName)}`, (output) => {
     const states = output.split('\n\n').map((block) => {
       const state = { active: /^ActiveState=active$/m.test(block), enabled: /^UnitFileState=enabled$/m.test(block) };
-      return [/^Id=(.*)\.service$/m.exec(block)?.[1] ?? '', state] as const;
+      return [/^Id=(.*?)(\.service)?$/m.exec(block)?.[1] ?? '', state] as const;
     });
     return new Map(states);
   });

@@ -1,4 +1,5 @@
 import type { Seen } from '../facts/host.js';
+import { unitName } from '../facts/system.js';
 import type { TextFile } from '../remote/files.js';
 import { type Script, sh } from '../remote/shell.js';
 import { asFile } from '../util/text.js';
@@ -7,7 +8,7 @@ export const MANAGED_NOTE = '# Managed by Keelson. The next `keelson apply` undo
 
 type Section = Record<string, string | number | string[]>;
 
-export const unitPath = (name: string): string => `/etc/systemd/system/${name}.service`;
+export const unitPath = (name: string): string => `/etc/systemd/system/${unitName(name)}`;
 
 /** A service that starts at boot. */
 export function unitFile(name: string, unit: Section, service: Section): TextFile {

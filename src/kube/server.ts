@@ -28,6 +28,12 @@ export class ApiServer {
     );
   }
 
+  /** After a renewal, the host's kubeconfig is read again. */
+  forgetCredentials(): void {
+    this.#credentials = undefined;
+    this.close();
+  }
+
   dial(): Promise<Duplex> {
     return this.remote.forward(this.address, API_PORT);
   }

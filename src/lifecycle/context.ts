@@ -120,6 +120,7 @@ export type HostStepName =
   | 'selinux'
   | 'limits'
   | 'http-proxy'
+  | 'renewal-timer'
   | 'secrets'
   | 'start'
   | 'etcd-remove'

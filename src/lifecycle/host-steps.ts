@@ -1,8 +1,10 @@
+import { timerPart } from '../certs/timer.js';
 import { runsKubelet } from '../config/layout.js';
 import { endpointSetups } from '../endpoint/index.js';
 import type { Seen } from '../facts/host.js';
 import { containerdSetup } from '../host/containerd.js';
 import { imageSteps } from '../host/images.js';
+import { partSteps } from '../host/part.js';
 import { PREPARATION, preparationSetups, preparationSteps } from '../host/preparation.js';
 import { outdated, type Program, programSteps, staged, switchSteps } from '../host/programs.js';
 import { type Setup, setupSteps } from '../host/setup.js';
@@ -54,6 +56,7 @@ export function hostWork(situation: Situation, standing: Standing, host: Seen): 
     ...programSteps('programs', host, deliveries(programs)),
     ...preparationSteps(situation, host),
     ...services(situation, host, standing.ghosts).flatMap((setup) => setupSteps(host, setup, renewed.has(setup.name))),
+    ...partSteps(timerPart(situation.distribution), situation.cluster, host),
     ...imageSteps(host, software.images),
   ];
   const restarts = stepIds(host, 'http-proxy', 'containerd', 'kubelet');

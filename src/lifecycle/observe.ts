@@ -1,4 +1,5 @@
 import { openRequests } from '../certs/serving.js';
+import { timerWatch } from '../certs/timer.js';
 import type { Cluster, Host } from '../config/cluster.js';
 import type { Distribution } from '../distros/distribution.js';
 import { ENDPOINT_WATCHES } from '../endpoint/index.js';
@@ -26,6 +27,7 @@ export const factsFor = (cluster: Cluster, distribution: Distribution) =>
       ...ENDPOINT_WATCHES,
       containerdWatch(cluster),
       bridgeWatch,
+      timerWatch,
       distribution.watch(cluster),
     ],
     distribution.etcd(cluster),

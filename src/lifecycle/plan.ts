@@ -1,3 +1,4 @@
+import { certificateFindings } from '../certs/expiry.js';
 import { byName, isServer } from '../config/cluster.js';
 import { preflight } from '../diagnose/preflight.js';
 import type { Seen } from '../facts/host.js';
@@ -65,7 +66,7 @@ export function planCluster(observed: Situation): Plan {
   const situation = { ...observed, hosts };
   const standing = standingOf(situation);
   const objected = objections(situation, standing);
-  const findings = [...situation.unreachable, ...objected];
+  const findings = [...situation.unreachable, ...certificateFindings(situation), ...objected];
   if (hasError(objected) || findings.some(({ id }) => id === 'host-key-changed'))
     return { steps: [], findings, refused: true };
 

@@ -1,5 +1,5 @@
 import type { Bundle } from '../artifacts/bundle.js';
-import { isControlPlane, isEtcd } from '../config/cluster.js';
+import { isControlPlane, isServer } from '../config/cluster.js';
 import { runSteps } from '../engine/scheduler.js';
 import { error, type Finding, findingsOf, hasError, KeelsonError } from '../findings.js';
 import { RecordStore } from '../host/records.js';
@@ -34,7 +34,7 @@ async function lockAndReplan(session: Session, bundle: Bundle, planner: Planner,
   for (;;) {
     const changing = new Set(current.plan.steps.map((step) => step.host));
     const unlocked = [...current.situation.hosts, ...(current.situation.leaving ?? [])].filter(
-      (host) => (isEtcd(host) || changing.has(host.name)) && !session.holdsLock(host),
+      (host) => (isServer(host) || changing.has(host.name)) && !session.holdsLock(host),
     );
     if (unlocked.length === 0) break;
     await session.lock(unlocked);

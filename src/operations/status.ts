@@ -1,3 +1,4 @@
+import { certificateFindings } from '../certs/expiry.js';
 import { type Cluster, type Host, isControlPlane, isEtcd, isNode } from '../config/cluster.js';
 import { runsKubelet } from '../config/layout.js';
 import type { Role } from '../config/schema.js';
@@ -88,7 +89,8 @@ export function status(cluster: Cluster, options: SessionOptions = {}): Promise<
   return withSession(cluster, 'status', options, async (session) => {
     const seen = await session.observe();
     const perHost = await Promise.all(seen.hosts.map((host) => hostFindings(session, seen, host)));
-    const findings = [...seen.unreachable, ...identityFindings(cluster, seen.hosts), ...perHost.flat()];
+    const expiry = certificateFindings({ cluster, distribution: session.distribution, hosts: seen.hosts });
+    const findings = [...seen.unreachable, ...identityFindings(cluster, seen.hosts), ...expiry, ...perHost.flat()];
     if (!seen.api && session.builtControlPlanes(seen).length > 0) findings.push(apiUnreachable(seen.apiProblem));
     const troubled = new Set(findings.filter(({ severity }) => severity === 'error').map(({ host }) => host));
     const reachable = new Set(seen.hosts.map(({ name }) => name));

@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import { BUNDLE_FORMAT, manifestSchema } from '../../src/artifacts/manifest.js';
+import { timerPart } from '../../src/certs/timer.js';
 import { type Cluster, type Host, isControlPlane, isEtcd, isNode, isServer } from '../../src/config/cluster.js';
 import { endpointOf } from '../../src/config/layout.js';
 import { parseCluster } from '../../src/config/load.js';
@@ -145,6 +146,7 @@ function builtHost(start: Situation, fresh: Seen, nodes: Map<string, Node>): See
   const { cluster, distribution } = start;
   const setups = [
     ...setupsOf(start, fresh),
+    ...[timerPart(distribution).wish(cluster, fresh) ?? []].flat(),
     ...(isNode(fresh)
       ? [
           podNetworkSetup(fresh, nodes.get(fresh.name)?.spec.podCIDR ?? ''),

@@ -1,4 +1,5 @@
 import { imageParts, select, versionAtLeast } from '../../artifacts/select.js';
+import { customLifetime } from '../../config/certificate-schema.js';
 import { byName, type Cluster, type Host, isControlPlane, isEtcd } from '../../config/cluster.js';
 import { API_PORT, endpointOf } from '../../config/layout.js';
 import type { ClusterSpec } from '../../config/schema.js';
@@ -85,6 +86,8 @@ function clusterConfiguration({ cluster, manifest }: Goal, host: Host, once?: On
     kubernetesVersion: `v${kubernetes.version}`,
     controlPlaneEndpoint: endpoint(cluster),
     certificatesDir,
+    certificateValidityPeriod: customLifetime(cluster.spec.certificates, 'lifetime'),
+    caCertificateValidityPeriod: customLifetime(cluster.spec.certificates, 'authorityLifetime'),
     // Each control plane makes a dozen keys, and RSA's take seconds. The authorities stay RSA, which every client reads.
     encryptionAlgorithm: isV1beta4(cluster) && (names || !certificatesDir) ? 'ECDSA-P256' : undefined,
     imageRepository: image('kube-apiserver', kubernetes.version).repository,
@@ -111,6 +114,7 @@ function clusterConfiguration({ cluster, manifest }: Goal, host: Host, once?: On
         // At the default of 20 requests a second, a new leader takes five seconds to start its controllers.
         'kube-api-qps': '100',
         'kube-api-burst': '200',
+        'cluster-signing-duration': customLifetime(cluster.spec.certificates, 'lifetime'),
         ...controllerManager.extraArgs,
       }),
       extraVolumes: controllerManager.extraVolumes,

@@ -8,6 +8,7 @@ import { sh } from '../../remote/shell.js';
 import type { Distribution, Progress, WantedProgram } from '../distribution.js';
 import { apiNames, issueApiCertificate } from './api-certificate.js';
 import { auditOf } from './audit.js';
+import { CERTIFICATE_FOLDERS, certificates } from './certificates.js';
 import { initConfig } from './config.js';
 import { awaitKubelet, isStandalone, kubeletSetup, RESOLVED } from './kubelet.js';
 import { CRI_SOCKET } from './kubelet-config.js';
@@ -87,6 +88,7 @@ export const kubeadm: Distribution = {
       ...['etcd', ...paths.CONTROL_PLANE].flatMap(podPaths),
     ],
     certificates: [paths.API_CERTIFICATE],
+    certificateFolders: CERTIFICATE_FOLDERS,
     kubeconfigs: [paths.KUBELET_KUBECONFIG, paths.ADMIN_KUBECONFIG],
     programs: programPaths(programs(cluster, { roles: ['control-plane', 'etcd'] })),
     paths: [
@@ -104,6 +106,7 @@ export const kubeadm: Distribution = {
     data: memberOf(cluster),
   }),
   adminKubeconfig: paths.ADMIN_KUBECONFIG,
+  certificates,
   data,
   progress,
   logs: (component) =>

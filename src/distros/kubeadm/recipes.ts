@@ -1,4 +1,5 @@
 import { imageParts, select } from '../../artifacts/select.js';
+import { customLifetime } from '../../config/certificate-schema.js';
 import { byName, type Host, isControlPlane, isEtcd } from '../../config/cluster.js';
 import { STATE_DIRECTORY } from '../../facts/files.js';
 import type { HostFacts, Seen } from '../../facts/host.js';
@@ -17,7 +18,7 @@ import { CONTROL_PLANE, manifestOf } from './paths.js';
  * shows a changed setting, and a copy of what kubeadm wrote, which shows a hand edit.
  */
 const recipePath = (pod: string): string => `${STATE_DIRECTORY}/pods/${pod}.recipe`;
-const copyPath = (pod: string): string => `${STATE_DIRECTORY}/pods/${pod}.yaml`;
+export const copyPath = (pod: string): string => `${STATE_DIRECTORY}/pods/${pod}.yaml`;
 
 export const podPaths = (pod: string): string[] => [manifestOf(pod), recipePath(pod), copyPath(pod)];
 
@@ -34,7 +35,9 @@ export function runningVersion({ texts }: HostFacts, pod: string): string | unde
 
 function settingsOf({ cluster: { spec, hosts } }: Goal, host: Host, pod: string): object {
   if (pod === 'etcd') return { extraArgs: spec.etcd.extraArgs };
-  if (pod !== 'kube-apiserver') return pod === 'kube-scheduler' ? spec.scheduler : spec.controllerManager;
+  if (pod === 'kube-scheduler') return spec.scheduler;
+  if (pod !== 'kube-apiserver')
+    return { ...spec.controllerManager, signsFor: customLifetime(spec.certificates, 'lifetime') };
   const { extraArgs, extraVolumes } = spec.apiServer;
   const members = hosts.filter(isEtcd).sort(byName);
   const etcd = isEtcd(host) ? 'local' : members.map(({ address }) => address);

@@ -24,6 +24,7 @@ function configurationPart(goal: Goal): SharedPart {
   const settings = {
     ...{ kubernetes, network, apiServer, controllerManager, scheduler, etcd, kubelet },
     endpoint: endpoint(goal.cluster),
+    lifetimes: [spec.certificates.lifetime, spec.certificates.authorityLifetime],
     images: [imageOf(goal, 'etcd'), imageOf(goal, 'coredns')],
     members: dedicated.map(({ address }) => address).sort(),
   };
