@@ -109,6 +109,22 @@ describe('certificates of three control planes and a worker', () => {
     await expectNoSteps(lab);
   });
 
+  test("the timer keeps out while Keelson holds the host's lock", async () => {
+    await on(lab, 'cp1', 'flock /run/keelson.lock systemctl restart keelson-renewal.service');
+    await until('cp1', `${TIMER_LOG} | tail -n 4 | grep -q 'Keelson is changing this host'`);
+    expect(await on(lab, 'cp1', 'systemctl show -p Result keelson-renewal.service')).toBe('Result=success');
+  });
+
+  test('certs lists a host that has no record, and shows no key', async () => {
+    await on(lab, 'cp2', 'mv /var/lib/keelson /var/lib/aside');
+    const { code, stdout, stderr } = await lab.keelson(['certs']);
+    await on(lab, 'cp2', 'mv /var/lib/aside /var/lib/keelson');
+    expect(code, stderr).toBe(0);
+    expect(stdout).toMatch(/^cp2 +\/etc\/kubernetes\/admin.conf +server +\S+Z +0d +kubernetes-admin$/m);
+    expect(stdout).toMatch(/^w1 +\S+kubelet-server-current.pem +node /m);
+    expect(stdout + stderr).not.toMatch(/PRIVATE|LS0t/);
+  });
+
   test('renew gives every host and the operator new certificates, without an outage', async () => {
     const before = await listed();
     await withoutOutage('renew', () => change('renew'));
