@@ -48,6 +48,8 @@ const CHANGES = [
   [/\.dataDir$/, '/data/moved', 'change-unsupported'],
   [/^kubernetes\.version$/, '1.35.0'],
   [/^hosts\.roles$/, ['control-plane']],
+  [/^certificates\.(lifetime|authorityLifetime)$/, '2y'],
+  [/^certificates\.autoRenew$/, false],
   [/^hosts\.labels$/, { disk: 'ssd' }],
   [/^hosts\.(zone|taints\.(key|value))$|Volumes\.name$|^os\.proxy\.user$/, 'other'],
   [/^hosts\.taints\.effect$/, 'NoExecute'],
