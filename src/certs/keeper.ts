@@ -41,6 +41,8 @@ export interface CertificateKeeper {
   restartAgent: Script;
   /** Ends once the part listens again. With etcd the API server stops too, and stays so until it is restarted. */
   restart(part: ServerPart): Script;
+  /** The same for parts that are down, and so have no clients to spare. It works without the API. */
+  restartByForce(parts: ServerPart[]): Script;
   /** Gives the authority's new certificate to joining nodes, and to the pods that the distribution runs. */
   publish(run: Run, certificate: string): Promise<unknown>;
 }

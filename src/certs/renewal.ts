@@ -77,7 +77,8 @@ export class Renewal {
   async revive(run: Run, host: Seen): Promise<void> {
     const etcdDown = isEtcd(host) && !(await succeeds(waitForQuorum(run, host, RELOAD_SECONDS)));
     const down = etcdDown || (isControlPlane(host) && !(await succeeds(waitForApiServer(run, host, RELOAD_SECONDS))));
-    if (down) await restartServer(run, host, [...(etcdDown ? (['etcd'] as const) : []), 'api', 'controllers']);
+    const parts: ServerPart[] = etcdDown ? ['etcd', 'api', 'controllers'] : ['api', 'controllers'];
+    if (down) await restartServer(run, host, parts, { down });
     if (etcdDown || (down && !this.#parts(host).includes('etcd'))) this.#restarted.add(host.name);
   }
 

@@ -13,12 +13,13 @@ export const onAll = (run: Run, hosts: Seen[], script: Script): Promise<unknown>
   Promise.all(hosts.map((host) => run.remote(host).run(script)));
 
 /** Each part starts once the one below it works. The controllers end at once if they find no API server. */
-export async function restartServer(run: Run, host: Seen, wanted: ServerPart[]): Promise<void> {
-  const { restart } = run.distribution.certificates;
+export async function restartServer(run: Run, host: Seen, wanted: ServerPart[], { down = false } = {}): Promise<void> {
+  const { restart, restartByForce } = run.distribution.certificates;
   const parts = wanted.filter((part) => part === 'etcd' || isControlPlane(host));
   const job = async (...together: ServerPart[]) => {
     const due = together.filter((part) => parts.includes(part));
-    const work = { name: 'restart', script: sh`${due.map(restart)}`, shownAs: `restart ${due.join(', ')}` };
+    const script = down ? restartByForce(due) : sh`${due.map(restart)}`;
+    const work = { name: 'restart', script, shownAs: `restart ${due.join(', ')}` };
     if (due.length > 0) await runJob(run.remote(host), { ...work, seconds: 3 * SECONDS });
   };
   // In one job, so that a killed run does not leave the API server stopped.

@@ -42,15 +42,28 @@ const stopApi = () => sh`[ ! -f ${API_MANIFEST} ] || mv -f ${API_MANIFEST} ${SET
 /** `apply` may have written a new manifest meanwhile. */
 const putApiBack = sh`[ ! -f ${SET_ASIDE} ] || [ -f ${API_MANIFEST} ] || mv ${SET_ASIDE} ${API_MANIFEST}; rm -f ${SET_ASIDE}`;
 
+const replaced = (pod: string) => sh`until ${listenersOf(pod)} | grep -qvxF "$old"; do ${orGiveUp(pod, 'start')}; done`;
+
 export function restart(part: ServerPart): Script {
   const pods = PODS[part];
   const files = (pod: string) => [...(part === 'api' ? [SET_ASIDE] : []), manifestOf(pod), copyPath(pod)];
-  const replaced = (pod: string) =>
-    sh`until ${listenersOf(pod)} | grep -qvxF "$old"; do ${orGiveUp(pod, 'start')}; done`;
   return sh`systemctl start containerd kubelet; stamp=$(date +%s%N); end=$(($(date +%s) + ${scaled(120)}))
     ${part === 'etcd' && stopApi()}
     old=$(echo none; ${pods.map(listenersOf)})
     ${relabel(pods.flatMap(files))}
     ${part === 'api' && putApiBack}
+    ${pods.map(replaced)}`;
+}
+
+/*
+ * A kubelet removes no pod until it has heard from the API, so where that is down a new label does nothing. It does
+ * start a container that has ended, and a restart makes it forget its back-off.
+ */
+export function restartByForce(parts: ServerPart[]): Script {
+  const pods = parts.flatMap((part) => PODS[part]);
+  return sh`end=$(($(date +%s) + ${scaled(120)})); old=$(echo none; ${pods.map(listenersOf)})
+    for pid in $old; do [ "$pid" = none ] || kill -KILL "$pid" 2>/dev/null || :; done
+    ${parts.includes('api') && putApiBack}
+    systemctl start containerd; systemctl restart kubelet
     ${pods.map(replaced)}`;
 }

@@ -8,7 +8,7 @@ import { type TextFile, writeFile } from '../../remote/files.js';
 import { RUN_DIRECTORY } from '../../remote/jobs.js';
 import { type Script, sh } from '../../remote/shell.js';
 import { digestOf } from '../../util/text.js';
-import { restart } from './certificates-restart.js';
+import { restart, restartByForce } from './certificates-restart.js';
 import { documents } from './documents.js';
 import * as paths from './paths.js';
 
@@ -108,5 +108,6 @@ export const certificates: CertificateKeeper = {
   storeNodeCertificates,
   restartAgent: sh`systemctl restart kubelet`,
   restart,
+  restartByForce,
   publish,
 };

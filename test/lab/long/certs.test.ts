@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { afterEach, describe, expect, test } from 'vitest';
+import { afterEach, beforeAll, describe, expect, test } from 'vitest';
 import {
   applyToReady,
   becomesHealthy,
@@ -12,7 +12,6 @@ import {
   expectNoSteps,
   kubectl,
   on,
-  stepsOf,
   useLab,
   withFile,
 } from '../../support/cluster.js';
@@ -23,27 +22,47 @@ const PKI = '/etc/kubernetes/pki';
 const ENCRYPTION = `${PKI}/encryption.yaml`;
 const TIMER_LOG = 'journalctl --no-pager -o short-unix -u keelson-renewal.service';
 
-// The tests follow each other. Hosts cannot set the clock, so the cluster begins with certificates of two minutes.
-describe('certificates of three control planes and a worker', () => {
+const configure = (lab, certificates) => editFile(lab, (spec) => Object.assign(spec, { certificates }));
+const idsOf = ({ json }) => json.findings.map(({ id }) => id);
+
+/** Waits on the host, since polling from here would take the processor from the cluster. */
+const until = (lab, host, check) =>
+  on(lab, host, `n=0; until ${check}; do [ $((n += 1)) -lt 150 ] || exit 1; sleep 1; done`);
+
+async function listed(lab) {
+  const { json } = await lab.keelson(['certs', '--json']);
+  return json.hosts.flatMap(({ name, certificates }) => certificates.map((one) => ({ host: name, ...one })));
+}
+
+async function change(lab, ...words) {
+  const result = await lab.keelson(['certs', ...words, '--yes', '--json']);
+  console.log(result.stderr.replace(/^(?!.*\] (done|failed)).*\n/gm, ''));
+  const errors = result.json.findings.filter(({ severity }) => severity === 'error');
+  for (const { message, evidence } of errors) console.log(message, evidence);
+  expect([causesOf(result), result.code, result.json.outcome]).toEqual([[], 0, 'applied']);
+  return result;
+}
+
+function useThreeServers() {
   const lab = useLab({ controlPlanes: 3, workers: 1 });
-  const configure = (certificates) => editFile(lab, (spec) => Object.assign(spec, { certificates }));
+  afterEach(async ({ task }) => {
+    if (task.result?.state !== 'fail') return;
+    const logs = `${TIMER_LOG} | tail -n 25; ss -Hltnp | grep -E 'kube-|etcd'; journalctl -o cat -n 4 -u kubelet`;
+    for (const { name } of lab.hosts) console.log(name, (await lab.ssh(name, `{ ${logs}; } | cut -c-250`)).stdout);
+  });
+  return lab;
+}
+
+// Hosts cannot set the clock, so certificates are made due, and made to expire, by short lifetimes.
+describe('a running cluster', () => {
+  const lab = useThreeServers();
   const onServers = (line) => Promise.all(SERVERS.map((host) => on(lab, host, line)));
-  const until = (host, check) =>
-    on(lab, host, `n=0; until ${check}; do [ $((n += 1)) -lt 150 ] || exit 1; sleep 1; done`);
-  const idsOf = ({ json }) => json.findings.map(({ id }) => id);
 
-  async function listed() {
-    const { json } = await lab.keelson(['certs', '--json']);
-    return json.hosts.flatMap(({ name, certificates }) => certificates.map((one) => ({ host: name, ...one })));
-  }
-
-  async function change(...words) {
-    const result = await lab.keelson(['certs', ...words, '--yes', '--json']);
-    console.log(result.stderr.replace(/^(?!.*\] (done|failed)).*\n/gm, ''));
-    expect(JSON.stringify(result.json.findings.filter(({ severity }) => severity === 'error'))).toBe('[]');
-    expect(result).toMatchObject({ code: 0, json: { outcome: 'applied' } });
-    return result;
-  }
+  beforeAll(async () => {
+    await configure(lab, { lifetime: '35m', authorityLifetime: '1d' });
+    await applyToReady(lab);
+    await kubectl(lab, 'create', 'secret', 'generic', 'kept', '--from-literal=word=swordfish');
+  });
 
   async function withoutOutage(what, work) {
     const writer = await startWriter(lab, { from: 'w1' });
@@ -60,58 +79,9 @@ describe('certificates of three control planes and a worker', () => {
     expect.soft(longestGapSeconds).toBeLessThanOrEqual(5);
   }
 
-  afterEach(async ({ task }) => {
-    if (task.result?.state !== 'fail') return;
-    const logs = `${TIMER_LOG} | tail -n 30; journalctl --no-pager -o cat -u kubelet | tail -n 5 | cut -c-300`;
-    for (const { name } of lab.hosts) console.log(name, (await lab.ssh(name, logs)).stdout);
-  });
-
-  test('a cluster whose CAs and all other certificates have expired is revived', async () => {
-    await configure({ lifetime: '2m', authorityLifetime: '2m', autoRenew: false });
-    await applyToReady(lab);
-    await kubectl(lab, 'create', 'secret', 'generic', 'kept', '--from-literal=word=swordfish');
-    expect(idsOf(await lab.keelson(['plan', '--json']))).toContain('certificate-expiring');
-    // These two come back with a kubelet that cannot start. The others expire as they run.
-    for (const host of ['cp3', 'w1']) await lab.control('stop', host);
-    await until('cp1', `${ETCDCTL} --command-timeout 1s member list 2>&1 | grep -q expired`);
-    for (const host of ['cp3', 'w1']) await lab.control('start', host);
-    await eventually(async () => expect((await listed()).filter(({ daysLeft }) => daysLeft >= 0)).toEqual([]));
-    expect(causesOf(await lab.keelson(['status', '--json']))).toEqual(
-      expect.arrayContaining(['w1: certificate-expired', 'cp1: etcd-member-unhealthy', 'api-unreachable']),
-    );
-
-    await configure({ lifetime: '10m', authorityLifetime: '1d', autoRenew: false });
-    expect(causesOf(await lab.keelson(['certs', 'renew', '--yes', '--json']))).toEqual(['authority-expired']);
-    await withFile(
-      lab,
-      (spec) => Object.assign(spec, { artifacts: {} }),
-      () => change('renew', '--ca'),
-    );
-    await becomesHealthy(lab);
-    expect(atob(await kubectl(lab, 'get', 'secret/kept', '-o', 'jsonpath={.data.word}'))).toBe('swordfish');
-  });
-
-  test("the timer renews the servers one at a time, and approves a kubelet's serving certificate", async () => {
-    await configure({ lifetime: '35m' });
-    expect(stepsOf(await applyToReady(lab))).toEqual(expect.arrayContaining(['renewal-timer:cp1', 'roll-server:cp1']));
-    await withoutOutage('timer', async () => {
-      await on(lab, 'w1', 'rm /var/lib/kubelet/pki/kubelet-server-*; systemctl restart kubelet');
-      for (const host of SERVERS) await until(host, `${TIMER_LOG} | grep -q 'are renewed'`);
-    });
-    const spans = (await onServers(`${TIMER_LOG} | grep -E 'Done renewing|are renewed' | cut -d' ' -f1`))
-      .map((times) => times.split('\n').map(Number))
-      .sort(([a], [b]) => a - b)
-      .flat();
-    expect(spans).toEqual(spans.toSorted((a, b) => a - b));
-    const minutesLeft = ({ expires }) => (Date.parse(expires) - Date.now()) / 60_000;
-    expect((await listed()).filter((one) => one.kind === 'server' && minutesLeft(one) < 30)).toEqual([]);
-    expect(await kubectl(lab, 'get', '--raw', '/api/v1/nodes/w1/proxy/healthz')).toBe('ok');
-    await expectNoSteps(lab);
-  });
-
   test("the timer keeps out while Keelson holds the host's lock", async () => {
     await on(lab, 'cp1', 'flock /run/keelson.lock systemctl restart keelson-renewal.service');
-    await until('cp1', `${TIMER_LOG} | tail -n 4 | grep -q 'Keelson is changing this host'`);
+    await until(lab, 'cp1', `${TIMER_LOG} | tail -n 4 | grep -q 'Keelson is changing this host'`);
     expect(await on(lab, 'cp1', 'systemctl show -p Result keelson-renewal.service')).toBe('Result=success');
   });
 
@@ -126,9 +96,12 @@ describe('certificates of three control planes and a worker', () => {
   });
 
   test('renew gives every host and the operator new certificates, without an outage', async () => {
-    const before = await listed();
-    await withoutOutage('renew', () => change('renew'));
-    const same = (await listed()).filter((one, index) => one.expires === before[index].expires);
+    const before = await listed(lab);
+    // These are due at once for the timer of the next test.
+    await onServers('systemctl stop keelson-renewal.timer');
+    const shorten = ({ certificates }) => Object.assign(certificates, { lifetime: '11m' });
+    await withoutOutage('renew', () => withFile(lab, shorten, () => change(lab, 'renew')));
+    const same = (await listed(lab)).filter((one, index) => one.expires === before[index].expires);
     expect(same).toEqual(before.filter(({ kind }) => kind === 'authority'));
     const { json } = await lab.keelson(['certs', '--json']);
     const admins = json.hosts.flatMap((host) =>
@@ -137,16 +110,35 @@ describe('certificates of three control planes and a worker', () => {
     expect(admins.map(({ expires }) => expires)).toContain(json.kubeconfig.expires);
   });
 
+  test("the timer renews the servers one at a time, and approves a kubelet's serving certificate", async () => {
+    await withoutOutage('timer', async () => {
+      await onServers('systemctl start keelson-renewal.timer');
+      await on(lab, 'w1', 'rm /var/lib/kubelet/pki/kubelet-server-*; systemctl restart kubelet');
+      for (const host of SERVERS) await until(lab, host, `${TIMER_LOG} | grep -q 'are renewed'`);
+    });
+    const spans = (await onServers(`${TIMER_LOG} | grep -E 'Done renewing|are renewed' | cut -d' ' -f1`))
+      .map((times) => times.split('\n').map(Number))
+      .sort(([a], [b]) => a - b)
+      .flat();
+    expect(spans).toEqual(spans.toSorted((a, b) => a - b));
+    const minutesLeft = ({ expires }) => (Date.parse(expires) - Date.now()) / 60_000;
+    expect((await listed(lab)).filter((one) => one.kind === 'server' && minutesLeft(one) < 30)).toEqual([]);
+    expect(await kubectl(lab, 'get', '--raw', '/api/v1/nodes/w1/proxy/healthz')).toBe('ok');
+    await expectNoSteps(lab);
+  });
+
   test('renew --ca extends the CAs everywhere under their keys, without an outage', async () => {
+    await configure(lab, { lifetime: '35m', authorityLifetime: '10y' });
     const keys = await onServers(`cat ${PKI}/*ca.key ${PKI}/etcd/ca.key | sha256sum`);
-    await withoutOutage('renew --ca', () => change('renew', '--ca'));
+    await withoutOutage('renew --ca', () => change(lab, 'renew', '--ca'));
     expect(await onServers(`cat ${PKI}/*ca.key ${PKI}/etcd/ca.key | sha256sum`)).toEqual(keys);
     expect(new Set(await onServers(`cat ${PKI}/*ca.crt ${PKI}/etcd/ca.crt`)).size).toBe(1);
-    expect((await listed()).filter(({ kind, daysLeft }) => kind === 'authority' && daysLeft < 3649)).toEqual([]);
+    expect((await listed(lab)).filter(({ kind, daysLeft }) => kind === 'authority' && daysLeft < 3649)).toEqual([]);
     const ca = btoa(`${await on(lab, 'w1', `cat ${PKI}/ca.crt`)}\n`);
     expect(await on(lab, 'cp2', `base64 -w0 ${PKI}/ca.crt`)).toBe(ca);
     expect(await kubectl(lab, '-n', 'kube-public', 'get', 'configmap/cluster-info', '-o', 'yaml')).toContain(ca);
     expect((await readFile(join(lab.dir, 'lab.kubeconfig'), 'utf8')).includes(ca)).toBe(true);
+    await configure(lab, { lifetime: '35m', authorityLifetime: '1d' });
     await expectNoSteps(lab);
   });
 
@@ -163,7 +155,7 @@ describe('certificates of three control planes and a worker', () => {
       });
       expect(await once(child, 'exit'), said).toEqual([null, 'SIGKILL']);
       expect(idsOf(await lab.keelson(['certs', '--json']))).toContain('key-rotation-unfinished');
-      const { stdout, stderr, json } = await change('rotate-encryption-key');
+      const { stdout, stderr, json } = await change(lab, 'rotate-encryption-key');
       said += stdout + stderr + (await readFile(json.log, 'utf8'));
     });
     const [key, ...others] = await keys();
@@ -181,5 +173,38 @@ describe('certificates of three control planes and a worker', () => {
     expect(await lab.keelson(['reset', '--confirm', 'lab', '--json'])).toMatchObject({ code: 0 });
     const traces = `systemctl list-units --all --plain --no-legend 'keelson*'; find /etc -name '*keelson*' -o -name kubernetes`;
     expect(await onServers(traces)).toEqual(['', '', '']);
+  });
+});
+
+describe('an expired cluster', () => {
+  const lab = useThreeServers();
+
+  test('a cluster whose CAs and all other certificates have expired is revived', async () => {
+    await configure(lab, { lifetime: '2m', authorityLifetime: '2m', autoRenew: false });
+    await applyToReady(lab);
+    await kubectl(lab, 'create', 'secret', 'generic', 'kept', '--from-literal=word=swordfish');
+    expect(idsOf(await lab.keelson(['plan', '--json']))).toContain('certificate-expiring');
+    // These two boot into an expired cluster. The others expire as they run.
+    for (const host of ['cp3', 'w1']) await lab.control('stop', host);
+    await until(lab, 'cp1', `${ETCDCTL} --command-timeout 1s member list 2>&1 | grep -q expired`);
+    for (const host of ['cp3', 'w1']) await lab.control('start', host);
+    await eventually(async () => expect((await listed(lab)).filter(({ daysLeft }) => daysLeft >= 0)).toEqual([]));
+    expect(causesOf(await lab.keelson(['status', '--json']))).toEqual(
+      expect.arrayContaining(['w1: certificate-expired', 'cp1: etcd-member-unhealthy', 'api-unreachable']),
+    );
+
+    await configure(lab, { lifetime: '2h', autoRenew: false });
+    expect(causesOf(await lab.keelson(['certs', 'renew', '--yes', '--json']))).toEqual(['authority-expired']);
+    await withFile(
+      lab,
+      (spec) => Object.assign(spec, { artifacts: {} }),
+      () => change(lab, 'renew', '--ca'),
+    );
+    await becomesHealthy(lab);
+    expect(atob(await kubectl(lab, 'get', 'secret/kept', '-o', 'jsonpath={.data.word}'))).toBe('swordfish');
+    // The new lifetimes are rolled out, and the smoke test shows that kube-proxy and CoreDNS work again.
+    await applyToReady(lab);
+    expect(await on(lab, 'cp3', 'pgrep -af kube-controller-manager')).toContain('--cluster-signing-duration=2h');
+    await expectNoSteps(lab);
   });
 });
