@@ -81,8 +81,19 @@ function unfinished(observed: Observed): Finding[] {
   ];
 }
 
+/** `apply` only stores it, since new CA certificates take a restart of every server and of the pods that use the API. */
+function lifetimeChange({ cluster, hosts }: Observed): Finding[] {
+  const { authorityLifetime } = cluster.spec.certificates;
+  const applied = hosts.map(({ facts }) => facts.record.value?.settings['certificates.authorityLifetime']);
+  if (applied.every((value) => typeof value !== 'string' || secondsOf(value) === secondsOf(authorityLifetime)))
+    return [];
+  const message = `certificates.authorityLifetime is now ${authorityLifetime}. The CAs keep their dates until they are extended.`;
+  return [warning('authority-lifetime-changed', message, 'Run `keelson apply` and `keelson certs renew --ca`.')];
+}
+
 /** What `plan`, `status` and `certs` say of certificates: at most one finding for each host, and what was left half done. */
 export const certificateFindings = (observed: Observed): Finding[] => [
   ...observed.hosts.flatMap((host) => ofHost(observed, host)),
   ...unfinished(observed),
+  ...lifetimeChange(observed),
 ];
