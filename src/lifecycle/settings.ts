@@ -33,6 +33,7 @@ export function builtInSettings({ cluster, manifest }: Goal, host: Host): Record
     'network.nodePrefix': network.nodePrefix,
     'network.cni': network.cni,
     ...(isControlPlane(host) && { apiServer, controllerManager, scheduler }),
+    'certificates.authorityLifetime': isControlPlane(host) ? spec.certificates.authorityLifetime : undefined,
     etcd: isEtcd(host) ? spec.etcd : undefined,
     'containerd.dataDir': spec.containerd.dataDir,
     kubelet,

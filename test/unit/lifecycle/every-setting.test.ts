@@ -120,6 +120,8 @@ test.each(SETTINGS)('a change of %s is rolled out, or refused with a reason', (n
   };
   const plan = planned(after(sameMachines, refiled(cluster)));
   if (refusal) return expect([plan.refused, plan.findings[0].id]).toEqual([true, refusal]);
+  // It is stored for `certs renew --ca`, and the plan says so.
+  if (name === 'certificates.authorityLifetime') return expect(plan.found).toEqual(['authority-lifetime-changed']);
   // kubeadm's configuration, on the hosts or in the cluster, changes nothing that runs.
   expect(plan.work.filter((id) => !id.includes('configuration'))).not.toEqual([]);
 });
