@@ -60,6 +60,6 @@ export function authorityObjections({ distribution, hosts }: Situation): Finding
 export const plannedOutage = (): Finding =>
   warning(
     'planned-outage',
-    'The API is down for some seconds at each restart. Running pods go on.',
+    'The API is down for about half a minute at each restart. Running pods go on.',
     'To restart without an outage, use three control planes, each with etcd.',
   );
