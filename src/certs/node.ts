@@ -6,6 +6,7 @@ import type { Seen } from '../facts/host.js';
 import { type KubeObject, named } from '../kube/objects.js';
 import type { Run } from '../lifecycle/context.js';
 import type { TextFile } from '../remote/files.js';
+import { sh } from '../remote/shell.js';
 import { type Authority, issueNodeCertificate, type Period } from './issue.js';
 import { issueServingCertificate } from './serving.js';
 
@@ -17,14 +18,21 @@ type Lease = KubeObject & { spec: { renewTime?: string } };
 export async function nodeCertificates(run: Run, host: Seen, authority: Authority, period: Period) {
   const files = run.distribution.certificates.nodeFiles;
   const folders = [...new Set(Object.values(files).map(posix.dirname))];
-  const { now, found } = (await readerOf(run.remote(host))({ certificates: certificates(folders) })).certificates;
+  const { found } = (await readerOf(run.remote(host))({ certificates: certificates(folders) })).certificates;
   const issued: TextFile[] = [];
   for (const use of isNode(host) ? (['client', 'serving'] as const) : []) {
     const old = found.find(({ path }) => path === files[use]);
     if (old)
       issued.push({ path: old.path, content: await issueNodeCertificate(authority, host, use, old.pem, period) });
   }
-  return { now, issued };
+  return issued;
+}
+
+/** Resolves to a time, by the host's clock, after which only the new process can have reported. */
+export async function restartAgent(run: Run, host: Seen): Promise<number> {
+  const { certificates: keeper, awaitAgent } = run.distribution;
+  const script = sh`${isNode(host) && keeper.restartAgent}\ndate +%s\n${isNode(host) && awaitAgent}`;
+  return Number.parseInt(await run.remote(host).run(script, { seconds: 120 }), 10) * 1000;
 }
 
 /** A heartbeat proves the client certificate; a Node's condition may be from before an outage. */

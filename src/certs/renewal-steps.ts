@@ -45,7 +45,7 @@ export function revivalSteps({ situation: { distribution }, renewal }: Job, laps
     needs: [AUTHORITIES],
     lane: 'host',
     logs: distribution.logs('node'),
-    run: (run) => renewal.issue(run, host, markPending(UNFINISHED.revival)),
+    run: (run) => renewal.reissue(run, host),
   });
   const servers = lapsed.filter(isServer);
   const revive = (host: Seen): ClusterStep => ({

@@ -11,7 +11,7 @@ import { required } from '../util/objects.js';
 import { WaitError } from '../util/wait.js';
 import { type Authority, extendAuthority, type Period } from './issue.js';
 import { type ServerPart, UNFINISHED } from './keeper.js';
-import { nodeCertificates, verifyNode } from './node.js';
+import { nodeCertificates, restartAgent, verifyNode } from './node.js';
 import { restartServer } from './restart.js';
 
 // etcd and the API server read most certificates again by themselves, within this time.
@@ -30,8 +30,8 @@ const succeeds = (wait: Promise<unknown>): Promise<boolean> =>
 export class Renewal {
   #authorities: Authority[] = [];
   #clockOffset = 0;
-  /** When each host got its certificates, by its own clock. */
-  readonly #issued = new Map<string, number>();
+  /** When the node agent of each host with expired certificates got new ones, by that host's clock. */
+  readonly #reissued = new Map<string, number>();
   readonly #restarted = new Set<string>();
 
   constructor(private readonly extending: boolean) {}
@@ -53,24 +53,26 @@ export class Renewal {
     );
   }
 
-  /** Writes all the host's certificates and restarts its node agent. Pods keep running. */
-  async issue(run: Run, host: Seen, first?: Script): Promise<void> {
-    if (this.#issued.has(host.name)) return;
+  async #issue(run: Run, host: Seen, mark?: Script): Promise<void> {
     const keeper = run.distribution.certificates;
     const period = this.#period(run.cluster.spec.certificates.lifetime);
-    const { now, issued } = await nodeCertificates(run, host, this.authority, period);
+    const issued = await nodeCertificates(run, host, this.authority, period);
     const trusted = this.#authorities.map(({ certificate }) => certificate);
     const script = sh`${[
-      first,
+      mark,
       markPending(UNFINISHED.certificates),
       this.extending && keeper.trust(host, trusted),
       issued.length > 0 && keeper.storeNodeCertificates(issued),
       isServer(host) && keeper.renewServer(run.cluster, host),
-      isNode(host) && sh`${keeper.restartAgent}\n${run.distribution.awaitAgent}`,
     ]}`;
     await runJob(run.remote(host), { name: 'certificates', script, seconds: 180, shownAs: 'renew the certificates' });
     if (isControlPlane(host)) run.apiServer(host).forgetCredentials();
-    this.#issued.set(host.name, now);
+  }
+
+  /** For a host whose certificates have expired. Pods keep running. */
+  async reissue(run: Run, host: Seen): Promise<void> {
+    await this.#issue(run, host, markPending(UNFINISHED.revival));
+    this.#reissued.set(host.name, await restartAgent(run, host));
   }
 
   /** Restarts only what is down, which takes no gate. What works waits for its turn. */
@@ -83,9 +85,12 @@ export class Renewal {
   }
 
   async renew(run: Run, host: Seen): Promise<void> {
-    await this.issue(run, host);
+    const reissued = this.#reissued.get(host.name);
+    if (reissued === undefined) await this.#issue(run, host);
     if (isServer(host) && !this.#restarted.has(host.name)) await restartServer(run, host, this.#parts(host));
-    if (isNode(host)) await verifyNode(run, host, required(this.#issued.get(host.name), 'The time of renewal'));
+    // The node agent goes last, since it is what restarts the others.
+    const since = reissued ?? (await restartAgent(run, host));
+    if (isNode(host)) await verifyNode(run, host, since);
     await run.remote(host).run(sh`${[UNFINISHED.certificates, UNFINISHED.revival].map(clearPending)}`);
   }
 

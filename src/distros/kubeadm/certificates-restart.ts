@@ -17,7 +17,11 @@ const SET_ASIDE = `${KUBERNETES}/kube-apiserver.stopped`;
 const listenersOf = (pod: string): Script =>
   sh`ss -Hltnp | sed -n ${`s/.*(("${pod.slice(0, 15)}",pid=\\([0-9]*\\).*/\\1/p`}`;
 
+/** `apply` may have written a new manifest meanwhile. */
+const putApiBack = sh`[ ! -f ${SET_ASIDE} ] || [ -f ${API_MANIFEST} ] || mv ${SET_ASIDE} ${API_MANIFEST}; rm -f ${SET_ASIDE}`;
+
 const orGiveUp = (pod: string, what: string): Script => sh`if [ "$(date +%s)" -ge "$end" ]; then
+    ${putApiBack}
     ${podLog(pod)}
     echo ${`${pod} did not ${what}.`}; exit 1
   fi
@@ -39,15 +43,18 @@ const relabel = (files: string[]): Script => sh`for file in ${files}; do
 const stopApi = () => sh`[ ! -f ${API_MANIFEST} ] || mv -f ${API_MANIFEST} ${SET_ASIDE}
   while [ -n "$(${listenersOf('kube-apiserver')})" ]; do ${orGiveUp('kube-apiserver', 'stop')}; done`;
 
-/** `apply` may have written a new manifest meanwhile. */
-const putApiBack = sh`[ ! -f ${SET_ASIDE} ] || [ -f ${API_MANIFEST} ] || mv ${SET_ASIDE} ${API_MANIFEST}; rm -f ${SET_ASIDE}`;
-
 const replaced = (pod: string) => sh`until ${listenersOf(pod)} | grep -qvxF "$old"; do ${orGiveUp(pod, 'start')}; done`;
+
+/** A pod whose manifest changes as the kubelet starts hangs for two minutes on its volumes. Nothing shows when that is past. */
+const settled = () => sh`began=$(date -d "$(TZ=UTC systemctl show -p ActiveEnterTimestamp kubelet | cut -d= -f2)" +%s)
+  rest=$((began + ${scaled(15)} - $(date +%s))); [ $rest -le 0 ] || [ $rest -gt ${scaled(15)} ] || sleep $rest`;
 
 export function restart(part: ServerPart): Script {
   const pods = PODS[part];
   const files = (pod: string) => [...(part === 'api' ? [SET_ASIDE] : []), manifestOf(pod), copyPath(pod)];
-  return sh`systemctl start containerd kubelet; stamp=$(date +%s%N); end=$(($(date +%s) + ${scaled(120)}))
+  return sh`systemctl start containerd kubelet
+    ${settled()}
+    stamp=$(date +%s%N); end=$(($(date +%s) + ${scaled(120)}))
     ${part === 'etcd' && stopApi()}
     old=$(echo none; ${pods.map(listenersOf)})
     ${relabel(pods.flatMap(files))}
