@@ -1,0 +1,73 @@
+import { isDeepStrictEqual } from 'node:util';
+import { parse } from 'yaml';
+
+export type Fields = Record<string, unknown>;
+
+export const isFields = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const fieldsOf = (value: unknown): Fields => (isFields(value) ? value : {});
+
+/** A file of someone else's may hold anything, and the parser's errors would quote it. */
+export function yamlFields(text = ''): Fields {
+  try {
+    return fieldsOf(parse(text, { version: '1.1', logLevel: 'error' }));
+  } catch {
+    return {};
+  }
+}
+
+export const omit = <T>(fields: Record<string, T>, keys: readonly string[]): Record<string, T> =>
+  Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));
+
+/** Without the values that `drop` names, at any depth, and without the maps that this leaves empty. */
+export function pruned(fields: Fields, drop: (value: unknown, path: string[]) => boolean, at: string[] = []): Fields {
+  const entries = Object.entries(fields).flatMap(([key, value]): [string, unknown][] => {
+    const path = [...at, key];
+    if (value === undefined || drop(value, path)) return [];
+    if (!isFields(value)) return [[key, value]];
+    const rest = pruned(value, drop, path);
+    return Object.keys(rest).length > 0 ? [[key, rest]] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+export const fieldAt = (fields: unknown, path: readonly string[]): unknown =>
+  path.reduce((value, key) => fieldsOf(value)[key], fields);
+
+/** What `fields` says and `base` does not. */
+export const beyond = (fields: Fields, base: Fields): Fields =>
+  pruned(fields, (value, path) => isDeepStrictEqual(value, fieldAt(base, path)));
+
+/** The path of each value that is not a map. */
+export const leavesOf = (fields: Fields): string[][] =>
+  Object.entries(fields).flatMap(([key, value]) =>
+    isFields(value) ? leavesOf(value).map((path) => [key, ...path]) : [[key]],
+  );
+
+/** What all of them say alike. */
+export const commonTo = ([first = {}, ...others]: readonly Fields[]): Fields =>
+  pruned(
+    first,
+    (value, path) => !isFields(value) && others.some((other) => !isDeepStrictEqual(value, fieldAt(other, path))),
+  );
+
+/** Flags as Go programs read them: `--name=value`, `--name value`, or a bare `--name`. Repeats become one list. */
+export function flagsOf(words: readonly string[]): Record<string, string> {
+  const flags = new Map<string, string>();
+  for (const [index, word] of words.entries()) {
+    const [, name, given] = /^--?([a-z][\w.-]*)(?:=(.*))?$/is.exec(word) ?? [];
+    if (!name) continue;
+    const next = words[index + 1];
+    const value = given ?? (next === undefined || next.startsWith('-') ? 'true' : next);
+    const earlier = /feature-gates|node-labels|admission-plugins|runtime-config/.test(name) && flags.get(name);
+    flags.set(name, earlier && earlier !== value ? `${earlier},${value}` : value);
+  }
+  return Object.fromEntries(flags);
+}
+
+/** Settings for the cluster file, and the names of those that it cannot hold. */
+export interface Carried {
+  settings: Fields;
+  lost: string[];
+}

@@ -1,0 +1,103 @@
+import type { Cluster } from '../config/cluster.js';
+import { kubeadm } from '../distros/kubeadm/index.js';
+import { CA, KUBELET_CONFIG, KUBELET_KUBECONFIG, PKI } from '../distros/kubeadm/paths.js';
+import { podPaths } from '../distros/kubeadm/recipes.js';
+import { peerUrl } from '../facts/etcd.js';
+import type { Seen } from '../facts/host.js';
+import type { Inheritance } from '../facts/inheritance.js';
+import { type HostRecord, RECORD_FORMAT } from '../facts/record.js';
+import { MANAGED_NOTE, unitPath } from '../host/units.js';
+import { kubeletFacts } from './kubelet.js';
+import { hostDigest, pinOf, settingsDigest } from './marker.js';
+import { HA_ETCD, HA_PROXY, hostPathOf, POD_NAMES, podOf } from './static-pods.js';
+
+export const ETCD_CA = `${PKI}/etcd/ca.crt`;
+
+/** Its kubelet is still the one that something else set up. */
+export const isInherited = ({ facts }: Pick<Seen, 'facts'>): boolean =>
+  facts.record.value?.inherited !== undefined &&
+  !facts.texts.get(unitPath('kubelet'))?.content.startsWith(MANAGED_NOTE);
+
+/** Keelson has begun to restart it, so it may be neither as it was nor as the file has it. */
+export const isUnderWay = ({ facts }: Seen): boolean =>
+  facts.pending.has('roll-server') ||
+  facts.pending.has('roll-node') ||
+  POD_NAMES.some((pod) => facts.texts.has(podPaths(pod)[1] ?? ''));
+
+/** An inherited host gets nothing installed until the file asks for something that it does not have. */
+export function isLeftAlone({ spec }: Cluster, host: Seen): boolean {
+  if (!spec.adopted || spec.adopted.takeOver || !isInherited(host) || isUnderWay(host)) return false;
+  return host.facts.record.value?.inherited === hostDigest(spec, host) || isAsAdopted(spec);
+}
+
+// Asked for every host, and itself a walk over all of them.
+const unedited = new WeakMap<object, boolean>();
+
+function isAsAdopted(spec: Cluster['spec']): boolean {
+  if (!unedited.has(spec)) unedited.set(spec, spec.adopted?.settings === settingsDigest(spec));
+  return unedited.get(spec) === true;
+}
+
+/** What can never change, as the host runs it, under the names that a record has for it. */
+export function fixedSettings(found: Inheritance): Record<string, unknown> {
+  const { config, dataDir, running } = kubeletFacts(found);
+  const { 'cluster-cidr': pods, 'node-cidr-mask-size': prefix = 24 } =
+    podOf(found, 'kube-controller-manager')?.flags ?? {};
+  return {
+    'network.cni': 'none',
+    'network.pods': pods,
+    'network.nodePrefix': pods && Number(prefix),
+    'network.services': podOf(found, 'kube-apiserver')?.flags['service-cluster-ip-range'],
+    'network.domain': config.clusterDomain,
+    'kubelet.dataDir': running ? dataDir : undefined,
+    'etcd.dataDir': hostPathOf(podOf(found, 'etcd'), 'data-dir'),
+  };
+}
+
+export function belongsTo(authorities: readonly string[], found: Inheritance | undefined): boolean {
+  const pin = pinOf(found?.certificates.get(CA) ?? found?.certificates.get(ETCD_CA));
+  return pin !== undefined && authorities.includes(pin);
+}
+
+/** The record of a member that has none yet. It lists no members, so the first `apply` finds it stale and writes it. */
+function impliedRecord(cluster: Cluster, host: Seen, found: Inheritance): HostRecord | undefined {
+  const { spec } = cluster;
+  const { authorities = [] } = spec.adopted ?? {};
+  const joined = host.facts.present.has(KUBELET_KUBECONFIG) || podOf(found, 'etcd') !== undefined;
+  if (!joined || !belongsTo(authorities, found)) return undefined;
+  return {
+    format: RECORD_FORMAT,
+    cluster: { id: authorities[0] ?? '', name: spec.name },
+    host: kubeletFacts(found).node ?? host.name,
+    state: 'settled',
+    founded: true,
+    founders: [],
+    replacing: false,
+    inherited: isAsAdopted(spec) ? hostDigest(spec, host) : '',
+    settings: JSON.parse(JSON.stringify(fixedSettings(found))),
+    versions: {},
+    // A host that is pruned or reset loses its place in the cluster, and keeps its packages and its runtime's data.
+    files: { [KUBELET_CONFIG]: { original: false } },
+    units: { kubelet: { original: false } },
+    packages: [],
+    data: [...kubeadm.data(cluster, host), HA_ETCD, HA_PROXY],
+    members: [],
+  };
+}
+
+/** A host of an adopted cluster, in the terms that the rest of Keelson knows. Any other stays as it is. */
+export function recognised(cluster: Cluster, host: Seen): Seen {
+  const { facts } = host;
+  const found = facts.inheritance;
+  if (!found || facts.record.problem) return host;
+  const value = facts.record.value ?? impliedRecord(cluster, host, found);
+  // Other tools do not name an etcd member after its host.
+  const known = [...(value?.members ?? []), ...cluster.hosts];
+  const etcdMembers = facts.etcdMembers?.map((member) =>
+    member.name === '' || known.some(({ name }) => name === member.name)
+      ? member
+      : { ...member, name: known.find((one) => peerUrl(one) === member.peerUrl)?.name ?? member.name },
+  );
+  const files = [...found.files].map(([path, content]) => [path, { content, mode: '644' }] as const);
+  return { ...host, facts: { ...facts, record: { value }, etcdMembers, texts: new Map([...files, ...facts.texts]) } };
+}

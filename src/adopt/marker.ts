@@ -1,0 +1,37 @@
+import { X509Certificate } from 'node:crypto';
+import { type ClusterSpec, clusterSchema, type HostSpec } from '../config/schema.js';
+import { recipeText } from '../distros/kubeadm/documents.js';
+import { digestOf } from '../util/text.js';
+import { beyond, omit } from './fields.js';
+
+/** A change to one of these needs nothing installed on a running host. */
+const APART = ['apiVersion', 'name', 'adopted', 'artifacts', 'ssh', 'hosts', 'rollout', 'checks'];
+
+const SHAPES = Object.entries(omit(clusterSchema.shape, APART));
+
+/** Defaults are left out, so that a release which adds a setting changes no digest. */
+function digest(spec: ClusterSpec, hosts: readonly Pick<HostSpec, 'name' | 'kubelet'>[]): string {
+  const defaults = Object.fromEntries(SHAPES.map(([key, shape]) => [key, shape.safeParse(undefined).data]));
+  const own = Object.fromEntries(hosts.map(({ name, kubelet }) => [name, kubelet]));
+  return digestOf(recipeText(beyond({ ...omit(spec, APART), own }, defaults))).slice('sha256:'.length, 23);
+}
+
+/** Of all settings that reach hosts. While the file has the one that `adopt` wrote, it asks for no change. */
+export const settingsDigest = (spec: ClusterSpec): string => digest(spec, spec.hosts);
+
+/** Of those that reach one host. */
+export const hostDigest = (spec: ClusterSpec, host: HostSpec): string => digest(spec, [host]);
+
+export function certificateOf(pem: string | undefined): X509Certificate | undefined {
+  try {
+    return new X509Certificate(pem ?? '');
+  } catch {
+    return undefined;
+  }
+}
+
+/** The digest of a certificate's public key, which outlasts its renewal. */
+export function pinOf(pem: string | undefined): string | undefined {
+  const key = certificateOf(pem)?.publicKey.export({ type: 'spki', format: 'der' });
+  return key && digestOf(key);
+}

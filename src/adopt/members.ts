@@ -1,0 +1,69 @@
+import { byName, isControlPlane } from '../config/cluster.js';
+import type { Role, Taint } from '../config/schema.js';
+import type { Seen } from '../facts/host.js';
+import { addressOf, type Node } from '../kube/objects.js';
+import { omit } from './fields.js';
+import { podOf } from './static-pods.js';
+import type { ApiSurvey } from './survey.js';
+
+const CONTROL_PLANE = 'node-role.kubernetes.io/control-plane';
+const MASTER = 'node-role.kubernetes.io/master';
+const ZONE = 'topology.kubernetes.io/zone';
+
+/** Set by the kubelet or by controllers, which the file must not fight, or implied by a role. */
+const OTHERS_LABELS =
+  /^((beta\.|node\.|topology\.|failure-domain\.beta\.)?kubernetes\.io|(.*\.)?(feature\.node\.kubernetes\.io|nvidia\.com))\/|^node-role\.kubernetes\.io\/(control-plane|worker)$/;
+const PASSING_TAINTS = /^node\.(cloudprovider\.kubernetes|kubernetes|cilium)\.io\/|ByClusterAutoscaler$/;
+
+export interface MemberEntry {
+  name: string;
+  address: string;
+  roles: Role[];
+  zone?: string;
+  labels?: Record<string, string>;
+  taints?: Taint[];
+}
+
+function nodeEntry(node: Node, { apiServers }: ApiSurvey, etcd: Map<string, unknown>): MemberEntry {
+  const { name, labels: all = {} } = node.metadata;
+  const address = apiServers.get(name) ?? addressOf(node) ?? '';
+  const controlPlane = apiServers.has(name) || CONTROL_PLANE in all || MASTER in all;
+  const given = node.spec.taints ?? [];
+  const reserved =
+    controlPlane && given.some(({ key, effect }) => [CONTROL_PLANE, MASTER].includes(key) && effect === 'NoSchedule');
+  const taints = given
+    .filter(({ key }) => !PASSING_TAINTS.test(key) && !(reserved && key === CONTROL_PLANE))
+    .map(({ key, value, effect }) => ({ key, ...(value && { value }), effect }));
+  const labels = omit(
+    all,
+    Object.keys(all).filter((key) => OTHERS_LABELS.test(key)),
+  );
+  const roles: (Role | false)[] = [controlPlane && 'control-plane', etcd.has(address) && 'etcd', !reserved && 'worker'];
+  return {
+    ...{ name, address, roles: roles.filter((role) => role !== false) },
+    ...(all[ZONE] && { zone: all[ZONE] }),
+    ...(Object.keys(labels).length > 0 && { labels }),
+    ...(taints.length > 0 && { taints }),
+  };
+}
+
+const hostOf = (url: string): string => /\/\/([^:/]+)/.exec(url)?.[1] ?? '';
+
+/** By address, each with the name that etcd has for it, if the control plane that was asked is a member itself. */
+function etcdMembers({ facts, address }: Seen): Map<string, string | undefined> {
+  if (facts.etcdMembers) return new Map(facts.etcdMembers.map(({ peerUrl, name }) => [hostOf(peerUrl), name]));
+  const servers = podOf(facts.inheritance, 'kube-apiserver')?.flags['etcd-servers']?.split(',').map(hostOf) ?? [];
+  return new Map(servers.map((server) => [server === '127.0.0.1' ? address : server, undefined]));
+}
+
+/** The `hosts` of the file: every Node, and every etcd member that is none. */
+export function membersOf(api: ApiSurvey, first: Seen): MemberEntry[] {
+  const etcd = etcdMembers(first);
+  const nodes = api.nodes.map((node) => nodeEntry(node, api, etcd));
+  const apart = [...etcd]
+    .filter(([address]) => !nodes.some((node) => node.address === address))
+    .map(
+      ([address, name]): MemberEntry => ({ name: name?.replace(/^etcd-/, '') || address, address, roles: ['etcd'] }),
+    );
+  return [...nodes, ...apart].sort((a, b) => Number(isControlPlane(b)) - Number(isControlPlane(a)) || byName(a, b));
+}

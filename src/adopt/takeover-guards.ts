@@ -1,0 +1,140 @@
+import semver from 'semver';
+import { select } from '../artifacts/select.js';
+import { isControlPlane, isEtcd, isNode } from '../config/cluster.js';
+import { kubeletOf } from '../config/layout.js';
+import { waived } from '../diagnose/waive.js';
+import { ENCRYPTION_CONFIG, MANIFESTS, SERVING_CERTIFICATE } from '../distros/kubeadm/paths.js';
+import { SHARED_SECRETS } from '../distros/kubeadm/secrets.js';
+import type { Seen } from '../facts/host.js';
+import type { Inheritance } from '../facts/inheritance.js';
+import { error, type Finding } from '../findings.js';
+import type { Situation } from '../lifecycle/context.js';
+import { carriedFrom } from './carried.js';
+import { CRI_TABLE, containerdRoot } from './containerd.js';
+import { fieldAt, fieldsOf, leavesOf } from './fields.js';
+import { formerProxy } from './former-proxy.js';
+import { isInherited, isUnderWay } from './inherited.js';
+import { kubeletFacts } from './kubelet.js';
+import { podOf } from './static-pods.js';
+
+export const VERIFIES_KUBELETS = 'kubelet-certificate-authority';
+
+/** Why a host cannot be taken over, and what to do about it. */
+type Obstacle = [reason: string, fix: string] | false;
+type Check = (situation: Situation, host: Seen, found: Inheritance) => Obstacle[];
+
+const kubelet: Check = (_, host, found) => {
+  const { running, runtime, cgroupDriver, staticPods } = kubeletFacts(found);
+  if (!running) return [!isUnderWay(host) && ['its kubelet does not run, so its flags cannot be read', 'Start it.']];
+  return [
+    !['docker', 'containerd'].includes(runtime) && [
+      `its runtime at ${runtime} is neither containerd nor Docker`,
+      'Prune the host, reinstall it and add it again.',
+    ],
+    runtime === 'containerd' &&
+      cgroupDriver !== 'systemd' && [
+        'its pods run under the cgroupfs driver, and would not survive the change to systemd',
+        "Drain it, set the kubelet's `cgroupDriver: systemd` and containerd's `SystemdCgroup = true`, and reboot it.",
+      ],
+    `${staticPods}`.replace(/\/$/, '') !== MANIFESTS && [
+      `its static pods are in ${staticPods}`,
+      `Move them to ${MANIFESTS}.`,
+    ],
+  ];
+};
+
+const containerd: Check = ({ cluster, manifest }, host, found) => {
+  const { dataDir, config } = cluster.spec.containerd;
+  const [running, wanted] = [
+    found.containerd.version,
+    select(manifest, 'programs', { component: 'containerd' }, host.facts.arch)?.version,
+  ].map((version) => semver.coerce(version));
+  const tables = Object.keys(fieldsOf(config.plugins));
+  const oldLayout = Object.keys(fieldsOf(fieldAt(config, ['plugins', CRI_TABLE]))).some((key) =>
+    ['containerd', 'cni', 'registry'].includes(key),
+  );
+  return [
+    !!running &&
+      !!wanted &&
+      semver.lt(`${wanted.major}.${wanted.minor}.0`, `${running.major}.${running.minor}.0`) && [
+        `it runs containerd ${running}, whose data the bundle's ${wanted} may not read`,
+        `Apply a bundle with containerd ${running} or newer.`,
+      ],
+    containerdRoot(found) !== dataDir && [
+      `its containerd keeps its data in ${containerdRoot(found)}, not in ${dataDir}`,
+      'Move the data, or prune the host and add it again.',
+    ],
+    ((oldLayout && (wanted?.major ?? 1) > 1) || tables.includes('cri')) && [
+      `\`containerd.config\` is laid out for an older containerd, and ${wanted} would ignore it`,
+      'Rewrite it as `containerd config migrate` of that release prints it.',
+    ],
+  ];
+};
+
+const server: Check = ({ cluster, hosts }, host, found) => {
+  if (!isControlPlane(host)) return [];
+  const missing = SHARED_SECRETS.filter((path) => path !== ENCRYPTION_CONFIG && !host.facts.present.has(path));
+  const flags = podOf(found, 'kube-apiserver')?.flags;
+  const selfSigned = hosts.some(
+    (one) => isNode(one) && isInherited(one) && !one.facts.present.has(SERVING_CERTIFICATE),
+  );
+  const startsVerifying =
+    flags && !flags[VERIFIES_KUBELETS] && cluster.spec.apiServer.extraArgs[VERIFIES_KUBELETS] !== '';
+  return [
+    missing.length > 0 && [`it lacks ${missing.join(', ')}`, 'Copy them from a host that has them, with mode 600.'],
+    !!startsVerifying &&
+      selfSigned && [
+        'its API server would refuse the kubelets, whose certificates are still their own',
+        `Keep \`${VERIFIES_KUBELETS}: ""\` in \`apiServer.extraArgs\` until every host is taken over.`,
+      ],
+  ];
+};
+
+const proxy: Check = ({ cluster }, host) => {
+  const former = formerProxy(cluster, host);
+  return [
+    former?.replaceable === false && [
+      `${former.program} holds port ${former.port}, which Keelson's proxy needs, and may serve others`,
+      'Set `endpoint` to `{ mode: node-local, port: 8445 }`, or another free port. The nodes move there, and the old balancer stays.',
+    ],
+  ];
+};
+
+/** What the host has and the file does not. A value that the file changes is a choice, and shows in the plan. */
+function droppedSettings({ cluster: { spec } }: Situation, host: Seen, found: Inheritance): Finding[] {
+  const { settings, lost } = carriedFrom(host, found, spec.network.services);
+  const own = kubeletOf(spec, host);
+  const file = { ...spec, kubelet: { ...own, config: { ...own, ...own.config } } };
+  const isRolled = (key = '') => isUnderWay(host) && !['kubelet', 'containerd'].includes(key);
+  const hasRole = (key = '') =>
+    key === 'etcd' ? isEtcd(host) : isControlPlane(host) || /kubelet|containerd/.test(key);
+  const names = (volumes: unknown) => (Array.isArray(volumes) ? volumes.map((one) => `${fieldsOf(one).name}`) : []);
+  const absent = leavesOf(settings)
+    .filter(([key]) => hasRole(key) && !isRolled(key))
+    .flatMap((path) => {
+      const [had, has] = [fieldAt(settings, path), fieldAt(file, path)];
+      if (path[1] !== 'extraVolumes') return has === undefined ? path.join('.') : [];
+      return names(had).flatMap((name) => (names(has).includes(name) ? [] : `${path.join('.')}: ${name}`));
+    });
+  if (absent.length + lost.length === 0) return [];
+  const fix = 'Add them to the file, or list `setting-dropped` in `checks.waive` to do without.';
+  const where = { host: host.name, evidence: [...absent, ...lost].join('\n') };
+  return [error('setting-dropped', `Taking ${host.name} over would drop settings that it has.`, fix, where)];
+}
+
+/** Errors here stop a takeover before it changes any host. */
+export function takeoverFindings(situation: Situation, host: Seen): Finding[] {
+  const found = host.facts.inheritance;
+  if (!found) return [];
+  const obstacles = [kubelet, containerd, server, proxy].flatMap((check) => check(situation, host, found));
+  return [
+    ...obstacles.flatMap((obstacle) =>
+      obstacle
+        ? error('takeover-refused', `${host.name} cannot be taken over: ${obstacle[0]}.`, obstacle[1], {
+            host: host.name,
+          })
+        : [],
+    ),
+    ...waived(situation.cluster, droppedSettings(situation, host, found)),
+  ];
+}
