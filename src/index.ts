@@ -6,6 +6,7 @@ export type { ClusterSpec, Role, SecretRef } from './config/schema.js';
 export { validateCluster } from './config/validate.js';
 export type { StepEvent, StepState, StepView } from './engine/step.js';
 export { type Finding, InputError, KeelsonError, type Severity } from './findings.js';
+export { type AdoptOptions, type AdoptResult, adopt } from './operations/adopt.js';
 export { type ApplyOptions, apply } from './operations/apply.js';
 export type { ApplyResult } from './operations/carry-out.js';
 export { type CertificatesResult, type CertificateView, listCertificates } from './operations/certs.js';

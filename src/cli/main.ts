@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { error, InputError } from '../findings.js';
+import { addAdopt } from './adopt.js';
 import { addApply } from './apply.js';
 import { addCerts } from './certs.js';
 import { addCheck } from './check.js';
@@ -33,6 +34,7 @@ const program = new Command('keelson')
 const commands = [
   addInit,
   addImport,
+  addAdopt,
   addValidate,
   addCheck,
   addPlan,

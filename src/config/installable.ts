@@ -1,4 +1,5 @@
 import { error, type Finding, InputError } from '../findings.js';
+import { tooOldToChange } from './adopted.js';
 import type { Cluster } from './cluster.js';
 
 /** What a valid file may leave out but an installation cannot do without. */
@@ -15,7 +16,13 @@ export function installationGaps({ spec, file }: Cluster): Finding[] {
   return gaps;
 }
 
+export function requireChangeable({ spec }: Cluster): void {
+  const findings = tooOldToChange(spec.kubernetes.version);
+  if (findings.length > 0) throw new InputError(findings);
+}
+
 export function requireInstallable(cluster: Cluster): void {
+  requireChangeable(cluster);
   const gaps = installationGaps(cluster);
   if (gaps.length > 0) throw new InputError(gaps);
 }

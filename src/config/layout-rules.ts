@@ -7,6 +7,7 @@ import { API_PORT, endpointOf, PROXY_HEALTH_PORT } from './layout.js';
 import { at, flaw, type Path, type Problem } from './problem.js';
 import { type ClusterSpec, clusterSchema } from './schema.js';
 import { valueAt } from './values.js';
+import { kubernetesVersion } from './version.js';
 
 /** The sections that are valid by themselves, so that a mistake in one hides none in another. */
 type Sections = Partial<ClusterSpec>;
@@ -132,6 +133,11 @@ function kubeletProblems({ kubelet, hosts = [], network, etcd, containerd }: Sec
   ];
 }
 
+function versionProblems({ kubernetes }: Sections, adopted: unknown): Problem[] {
+  const found = kubernetes && !adopted && kubernetesVersion(kubernetes.version);
+  return found ? [at(['kubernetes', 'version'], found)] : [];
+}
+
 const NEEDED = [
   'kubernetes',
   'endpoint',
@@ -151,12 +157,13 @@ export function layoutProblems(data: unknown, draft: Draft, whole?: ClusterSpec)
     (clusterSchema.shape[key] as z.ZodType).safeParse(valueAt(data, [key])).data,
   ];
   const sections: Sections = whole ?? Object.fromEntries(NEEDED.map(alone));
-  return [
+  const rules = [
     addressProblems,
     balancerProblems,
     proxyModeProblems,
     timeProblems,
     kubeletProblems,
     certificateProblems,
-  ].flatMap((rule) => rule(sections, draft));
+  ];
+  return [...versionProblems(sections, valueAt(data, ['adopted'])), ...rules.flatMap((rule) => rule(sections, draft))];
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_NETWORK, hostAddress, podRange, serviceRange } from './addresses.js';
+import { adoptedSchema } from './adopted.js';
 import { certificatesSchema } from './certificate-schema.js';
 import { componentSections, hostKubelet } from './component-schema.js';
 import { LIMITS } from './limits.js';
@@ -7,7 +8,7 @@ import { clusterName, nodeName, qualifiedKey, qualifiedValue, sshHost, sshUser }
 import { osSchema } from './os-schema.js';
 import { path, port, secret, text } from './schema-parts.js';
 import { domainName, matching, nameOrAddress, portRange } from './setting-rules.js';
-import { kubernetesVersion, OLDEST_MINOR, plainVersion } from './version.js';
+import { anyRelease, OLDEST_MINOR, plainVersion } from './version.js';
 
 export const ROLES = ['control-plane', 'etcd', 'worker', 'load-balancer'] as const;
 export type Role = (typeof ROLES)[number];
@@ -82,11 +83,12 @@ export const clusterSchema = z.strictObject({
   kubernetes: z
     .strictObject({
       distribution: z.enum(['kubeadm']).default('kubeadm').describe('What builds the cluster.'),
-      version: text(kubernetesVersion, z.string().overwrite(plainVersion)).describe(
-        `A full version, 1.${OLDEST_MINOR}.0 or newer.`,
+      version: text(anyRelease, z.string().overwrite(plainVersion)).describe(
+        `A full version, 1.${OLDEST_MINOR}.0 or newer. An older cluster can be adopted and read.`,
       ),
     })
     .describe('The Kubernetes to install.'),
+  adopted: adoptedSchema,
   artifacts: z
     .strictObject({
       bundle: path

@@ -21,6 +21,10 @@ export const kubernetesVersion: Rule = (version) => {
   return flaw('invalid-version', `is ${version}, which has no patch number`, `Add the patch, as in ${version}.0.`);
 };
 
+/** Whether it is too old depends on the rest of the file. */
+export const anyRelease: Rule = (version) =>
+  /^1\.[12]\d\.(0|[1-9]\d{0,3})$/.test(version) ? undefined : kubernetesVersion(version);
+
 export function versionWarnings(version: string): Finding[] {
   if (Number(version.split('.')[1]) <= NEWEST_KNOWN_MINOR) return [];
   return [

@@ -1,5 +1,9 @@
+import { adopting } from '../adopt/distribution.js';
 import type { Cluster } from '../config/cluster.js';
 import type { Distribution } from './distribution.js';
 import { kubeadm } from './kubeadm/index.js';
 
-export const distributionOf = (cluster: Cluster): Distribution => ({ kubeadm })[cluster.spec.kubernetes.distribution];
+export function distributionOf({ spec }: Cluster): Distribution {
+  const distribution = { kubeadm }[spec.kubernetes.distribution];
+  return spec.adopted ? adopting(distribution) : distribution;
+}

@@ -7,6 +7,7 @@ import { certificateNames, servers } from './credentials.js';
 import { type EtcdAccess, etcdMembers } from './etcd.js';
 import { fact, type ValuesOf } from './fact.js';
 import { digests, pending, present, texts } from './files.js';
+import { inheritance } from './inheritance.js';
 import { addresses, listeners, mtus } from './network.js';
 import { record } from './record.js';
 import * as system from './system.js';
@@ -40,7 +41,7 @@ const images = () =>
       ),
   );
 
-export function hostFacts(watches: readonly Watch[], etcd: EtcdAccess) {
+export function hostFacts(watches: readonly Watch[], etcd: EtcdAccess, adopted = false) {
   const all = (kind: keyof Watch) => [...new Set(watches.flatMap((watch) => watch[kind] ?? []))];
   return {
     arch: system.arch,
@@ -76,6 +77,7 @@ export function hostFacts(watches: readonly Watch[], etcd: EtcdAccess) {
     servers: servers(all('kubeconfigs')),
     images: images(),
     etcdMembers: etcdMembers(etcd),
+    inheritance: inheritance(adopted),
   };
 }
 

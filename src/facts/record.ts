@@ -29,6 +29,8 @@ const recordSchema = z.looseObject({
   founders: z.array(z.string()),
   /** This machine takes over from an earlier one of its name. */
   replacing: z.boolean(),
+  /** Another tool built the host. While its settings in the file have this digest, it is left as it is. */
+  inherited: z.string().optional(),
   /** What the host was built with, defaults included, by the setting's path in the cluster file. */
   settings: z.record(z.string(), z.unknown()),
   versions: z.record(z.string(), z.string()),

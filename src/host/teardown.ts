@@ -20,7 +20,7 @@ export const stop = (units: string[]): Script =>
  * Only Kubernetes's namespace: Docker and others keep their containers. Each is killed by its first process,
  * since on cgroup v1 a forced delete may find no process in the cgroup, and then waits for ever.
  */
-const removeContainers =
+export const removeContainers =
   (): Script => sh`if command -v ctr >/dev/null && { [ -S ${CONTAINERD_SOCKET} ] || systemctl start containerd 2>/dev/null; }; then
     k8s() { timeout ${scaled(60)} ctr --connect-timeout ${scaled(3)}s -n k8s.io "$@"; }
     for task in $(k8s tasks ls -q); do { k8s tasks kill -s KILL "$task" && k8s tasks delete -f "$task"; } >/dev/null 2>&1 || : & done; wait

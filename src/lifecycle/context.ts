@@ -92,6 +92,8 @@ export interface ClusterStep extends Step<Run> {
   edits?: string[];
   /** Steps that it runs as one. */
   parts?: ClusterStep[];
+  /** Of a part: runs once its files are put back, before the runtime and the kubelet restart. */
+  afterUndo?: Script;
   /** The unit that the step sets up. */
   unit?: string;
   /** Prints what is worth reading on the host if the step fails. */
@@ -144,6 +146,9 @@ export type HostStepName =
   | 'drop-routes'
   | 'unpin'
   | 'reboot'
+  | 'take-over'
+  | 'share-images'
+  | 'encryption'
   | 'settle';
 
 export const stepId = (name: HostStepName, host: { name: string }): string => `${name}:${host.name}`;

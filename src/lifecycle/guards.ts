@@ -29,7 +29,7 @@ function leftovers(situation: Situation, host: Seen): Finding[] {
   const traces = [...distribution.progress(host.facts).traces, ...etcdData];
   if (host.facts.record.value || traces.length === 0) return [];
   const fix =
-    'Keelson does not take over what it did not build. If that cluster is of no use, run `kubeadm reset` on the host.';
+    'To keep that cluster, write its file with `keelson adopt`. If it is of no use, run `kubeadm reset` on the host.';
   const where = { host: host.name, evidence: traces.join('\n') };
   return waived(cluster, [
     error('kubeadm-leftover-state', `${host.name} holds the state of another cluster.`, fix, where),

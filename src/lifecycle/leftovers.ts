@@ -1,3 +1,4 @@
+import { managedHosts } from '../adopt/planning.js';
 import { retireEndpointSteps, servesFormerAddress } from '../endpoint/index.js';
 import { type Finding, warning } from '../findings.js';
 import { unpinSteps } from '../host/images.js';
@@ -14,9 +15,9 @@ export function strandedNodes({ api, hosts }: Situation, { leaving }: Standing):
 
 /** What only earlier settings needed. */
 export function leftoverSteps(situation: Situation, standing: Standing): ClusterStep[] {
-  const { cluster, hosts } = situation;
+  const { cluster } = situation;
   const stranded = strandedNodes(situation, standing).length > 0;
-  return hosts.flatMap((host) => [
+  return managedHosts(situation).flatMap((host) => [
     ...(stranded && servesFormerAddress(cluster, host) ? [] : retireEndpointSteps(cluster, host, standing.ghosts)),
     ...unpinSteps(host, softwareOf(situation, host).images),
   ]);

@@ -107,6 +107,6 @@ export function networkSteps(situation: Situation): ClusterStep[] {
     ...(bridge
       ? [...hosts.flatMap((host) => podNetworkSteps(situation, host)), ...podRoutesSteps(situation, hosts)]
       : []),
-    ...(situation.api?.hasDns ? [] : [dnsStep(situation, hosts)]),
+    ...(situation.api?.hasDns || situation.cluster.spec.adopted ? [] : [dnsStep(situation, hosts)]),
   ];
 }

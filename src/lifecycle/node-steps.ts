@@ -40,7 +40,7 @@ export const registered = (run: Run, host: Seen): Promise<Node> =>
   run.api.until(
     named(NODES, host.name),
     { what: `${host.name} to register and get a pod range`, seconds: 240 },
-    ([node]: Node[]) => (node?.spec.podCIDR ? node : undefined),
+    ([node]: Node[]) => (node?.spec.podCIDR || run.cluster.spec.adopted ? node : undefined),
   );
 
 /** A kubelet may not be newer than any API server. */
@@ -65,7 +65,7 @@ function markSteps(situation: Situation, host: Seen): ClusterStep[] {
   const annotations = situation.distribution.nodeAnnotations(situation.cluster);
   const node = nodeOf(situation, host);
   const changes = markChanges(host, annotations, node);
-  if (!changes && node?.spec.podCIDR) return [];
+  if (!changes && (node?.spec.podCIDR || situation.cluster.spec.adopted)) return [];
   const mark = async (run: Run) => {
     const patch = markChanges(host, annotations, await registered(run, host))?.patch;
     if (patch) await run.api.patch(`${NODES}/${host.name}`, patch);

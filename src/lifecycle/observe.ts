@@ -10,6 +10,7 @@ import { error, type Finding, KeelsonError, messageOf } from '../findings.js';
 import { containerdWatch } from '../host/containerd.js';
 import { preparationWatches } from '../host/preparation.js';
 import type { KubeClient } from '../kube/client.js';
+import { hasStatus } from '../kube/connection.js';
 import { findLitter } from '../kube/litter.js';
 import { inSystem, NODES, type Node, named } from '../kube/objects.js';
 import { readRecipes } from '../kube/recipes.js';
@@ -31,6 +32,7 @@ export const factsFor = (cluster: Cluster, distribution: Distribution) =>
       distribution.watch(cluster),
     ],
     distribution.etcd(cluster),
+    cluster.spec.adopted !== undefined,
   );
 
 function whyUnread(host: Host, cause: unknown): Finding[] {
@@ -64,7 +66,8 @@ export async function observeApi(
   const [nodes, dns, requests, litter, recipes, volumes] = await Promise.all([
     api.list<Node>(NODES),
     api.list(named(inSystem('deployments', '/apis/apps/v1'), 'coredns')),
-    openRequests(api, hosts),
+    // An adopted cluster may be older than this API.
+    openRequests(api, hosts).catch((cause) => (hasStatus(404)(cause) ? [] : Promise.reject(cause))),
     findLitter(api),
     readRecipes(api),
     prunes ? localVolumes(api) : undefined,

@@ -1,3 +1,5 @@
+import { adoptionFindings, adoptionObjections } from '../adopt/guards.js';
+import { adoptedVerifyStep, managedHosts } from '../adopt/planning.js';
 import { certificateFindings } from '../certs/expiry.js';
 import { byName, isServer } from '../config/cluster.js';
 import { preflight } from '../diagnose/preflight.js';
@@ -35,9 +37,15 @@ export const apiUnreachable = (evidence?: string): Finding =>
 function objections(situation: Situation, standing: Standing): Finding[] {
   const { cluster, hosts } = situation;
   // What foreign hosts say about the cluster means nothing, so nothing is concluded from it.
-  const identity = identityFindings(cluster, hosts);
+  const identity = [...identityFindings(cluster, hosts), ...adoptionObjections(situation)];
   if (identity.length > 0) return identity;
-  return [...guardFindings(situation, standing), ...preflight(cluster, hosts), ...bundleFindings(situation, hosts)];
+  const managed = managedHosts(situation);
+  return [
+    ...adoptionFindings(situation),
+    ...guardFindings(situation, standing),
+    ...preflight(cluster, managed),
+    ...bundleFindings(situation, managed),
+  ];
 }
 
 /** Adds what surrounds any change: each host's record before it, the smoke test after it. */
@@ -56,7 +64,8 @@ export function framed(whole: Situation, standing: Standing, work: ClusterStep[]
   });
   const steps = [...records.map(({ open }) => open), ...snapshotSteps(standing, work), ...work];
   if (steps.length === 0 && !situation.api?.littered) return [];
-  return [...steps, verifyStep(situation, steps), ...records.map(({ settle }) => settle)];
+  const verify = situation.cluster.spec.adopted ? adoptedVerifyStep : verifyStep;
+  return [...steps, verify(situation, steps), ...records.map(({ settle }) => settle)];
 }
 
 /** A pure function of the file and the facts. Resuming an interrupted run is calling it again. */

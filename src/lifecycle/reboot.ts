@@ -1,3 +1,5 @@
+import { takeoverNeeded } from '../adopt/guards.js';
+import { isInherited } from '../adopt/inherited.js';
 import { isNode } from '../config/cluster.js';
 import { holdsVip, runsKubelet } from '../config/layout.js';
 import { endpointSetups } from '../endpoint/index.js';
@@ -62,6 +64,7 @@ function objections(host: Seen): Finding[] {
   const where = { host: host.name };
   if (!host.facts.record.value?.founded)
     return [error('host-not-joined', `${host.name} has not joined the cluster.`, 'Run `keelson apply`.', where)];
+  if (isInherited(host)) return [takeoverNeeded(`${host.name} cannot be rebooted by Keelson before it is taken over.`)];
   if (!host.ssh.local) return [];
   const fix = 'Name the other hosts, and reboot this one from another machine.';
   return [error('reboots-itself', `Keelson runs on ${host.name}, and would end with its reboot.`, fix, where)];

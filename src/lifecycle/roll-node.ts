@@ -37,12 +37,13 @@ async function roll(run: Run, host: Seen, parts: ClusterStep[], drains: boolean)
   if (node) await waitForEndpoint(run, host);
   if (drains) await drainHost(run, host);
   const release = () => (node ? uncordon(run.api, host.name) : undefined);
-  const marks = ['http-proxy', 'containerd', 'kubelet'].map(clearPending);
+  const marks = ['http-proxy', 'containerd', 'kubelet', 'proxy', 'take-over'].map(clearPending);
+  const afterUndo = parts.flatMap((part) => part.afterUndo ?? []);
   await changeHost(run, host, {
     name: 'roll-node',
     paths: parts.flatMap(({ files = [], edits = [] }) => [...files.map(({ path }) => path), ...edits]),
     logs: sh`${[journal('containerd', 6), run.distribution.logs('node')]}`,
-    reactivate: sh`systemctl daemon-reload\n${restartContainerd}\nsystemctl restart kubelet\n${marks}`,
+    reactivate: sh`systemctl daemon-reload\n${afterUndo}\n${restartContainerd}\nsystemctl restart kubelet\n${marks}`,
     // A host that is healthy again takes pods, whether the change stayed or was undone.
     healthy: () => hostIsHealthy(run, host, isReady(node)).then(release),
     async change() {

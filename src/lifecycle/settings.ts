@@ -60,7 +60,8 @@ function changedKeys(goal: Goal, host: Seen): string[] {
 }
 
 /** The file says of this host what it did when the last run there ended well. */
-export const isAsBuilt = (goal: Goal, host: Seen): boolean => changedKeys(goal, host).length === 0;
+export const isAsBuilt = (goal: Goal, host: Seen): boolean =>
+  host.facts.record.value?.inherited === undefined && changedKeys(goal, host).length === 0;
 
 const REJOIN = 'or prune the host and add it again';
 const REBUILD = 'or build a new cluster';

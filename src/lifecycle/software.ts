@@ -1,3 +1,4 @@
+import { sparingCni } from '../adopt/cni.js';
 import { select, type Wanted } from '../artifacts/select.js';
 import { isNode } from '../config/cluster.js';
 import { runsKubelet } from '../config/layout.js';
@@ -22,7 +23,7 @@ export function softwareOf(goal: Goal, host: Seen) {
   const { cluster, manifest } = goal;
   const { runtime, programs, images } = wantedBy(goal, host);
   return {
-    runtime: resolvePrograms(manifest, host, runtime),
+    runtime: sparingCni(cluster, host, resolvePrograms(manifest, host, runtime)),
     programs: resolvePrograms(manifest, host, programs),
     images: images.flatMap((wanted) => select(manifest, 'images', wanted, host.facts.arch) ?? []),
     helpers: helpersOf(cluster, host),

@@ -1,3 +1,5 @@
+import { managedHosts } from '../adopt/planning.js';
+import { adoptedWork } from '../adopt/takeover.js';
 import type { ClusterStep, Situation } from './context.js';
 import { hostWork } from './host-steps.js';
 import { leftoverSteps, strandedNodes } from './leftovers.js';
@@ -18,12 +20,17 @@ const needing = (steps: ClusterStep[], earlier: ClusterStep[]): ClusterStep[] =>
 /** All the work of a run, by when it may happen. A new cluster has only `hosts` and `nodes`, which are one graph. */
 export function stagesOf(situation: Situation, standing: Standing) {
   const { hosts, limit } = situation;
-  const work = hosts.map((host) => ({ host, ...hostWork(situation, standing, host) }));
+  const work = hosts.map((host) => ({
+    host,
+    ...adoptedWork(situation, host, () => hostWork(situation, standing, host)),
+  }));
   const names = nameSteps(situation);
   const { dead, living } = removalSteps(situation, standing);
   const servers = serverRolls(situation, standing);
   const nodes = work.flatMap(({ host, held }) => nodeRolls(situation, host, held));
-  const shared = standing.founded ? sharedSteps(situation, servers.length + nodes.length > 0) : [];
+  // What all nodes share may name images that a host which is left alone does not have.
+  const shares = standing.founded && managedHosts(situation).length === hosts.length;
+  const shared = shares ? sharedSteps(situation, servers.length + nodes.length > 0) : [];
   const onHosts = [...work.flatMap(({ steps }) => steps), ...names.add, ...serverSteps(situation, standing)];
 
   // A limit drops a step only with what it needs, so what must never go ahead of other hosts says so.

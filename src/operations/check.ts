@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { adoptionObjections } from '../adopt/guards.js';
+import { managedHosts } from '../adopt/planning.js';
 import { BUNDLE_FORMAT, manifestSchema } from '../artifacts/manifest.js';
 import type { Cluster } from '../config/cluster.js';
 import { examine } from '../diagnose/examine.js';
@@ -41,12 +43,12 @@ export async function check(cluster: Cluster, options: SessionOptions = {}): Pro
     const { distribution, replace } = session;
     const seen = await session.observe();
     const situation: Situation = { cluster, distribution, manifest, replace, newClusterId: randomUUID(), ...seen };
-    const identity = identityFindings(cluster, seen.hosts);
+    const identity = [...identityFindings(cluster, seen.hosts), ...adoptionObjections(situation)];
     const findings = [
       ...seen.unreachable,
       ...(identity.length > 0 ? identity : guardFindings(situation, standingOf(situation))),
-      ...preflight(cluster, seen.hosts),
-      ...(bundle ? bundleFindings(situation, seen.hosts) : []),
+      ...preflight(cluster, managedHosts(situation)),
+      ...(bundle ? bundleFindings(situation, managedHosts(situation)) : []),
       ...(await examineIn(session, seen.hosts, () => true)),
     ];
     return { findings: bySeverity(findings) };

@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { recognised } from '../adopt/inherited.js';
 import { byName, type Cluster, type Host, isControlPlane, isEtcd } from '../config/cluster.js';
+import { requireChangeable } from '../config/installable.js';
 import type { Distribution } from '../distros/distribution.js';
 import { distributionOf } from '../distros/index.js';
 import { Locks } from '../engine/lock.js';
@@ -68,7 +70,7 @@ export class Session {
     const facts = factsFor(this.cluster, this.distribution);
     const seen = await observeHosts(hosts, facts, async (host) => readerOf(await this.connections.open(host)));
     this.signal.throwIfAborted();
-    return seen;
+    return { ...seen, hosts: seen.hosts.map((host) => recognised(this.cluster, host)) };
   }
 
   /** Hosts that did not answer an earlier observation are not tried again. */
@@ -132,6 +134,7 @@ export class Session {
 
   /** etcd hosts go first and in order, so of two runs that start together, one gets them all. */
   async lock(hosts: readonly Seen[]): Promise<void> {
+    requireChangeable(this.cluster);
     const fresh = hosts.filter(({ name }) => !this.#locks.holds(name)).sort(byName);
     const take = (host: Seen) => this.#locks.take(this.connections.to(host));
     for (const host of fresh.filter(isEtcd)) await take(host);

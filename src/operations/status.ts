@@ -1,3 +1,4 @@
+import { isInherited } from '../adopt/inherited.js';
 import { certificateFindings } from '../certs/expiry.js';
 import { type Cluster, type Host, isControlPlane, isEtcd, isNode } from '../config/cluster.js';
 import { runsKubelet } from '../config/layout.js';
@@ -37,9 +38,8 @@ async function hostFindings(session: Session, { api }: Observation, host: Seen):
     return [error('host-not-joined', `${name} has not joined the cluster.`, 'Run `keelson apply`.', where)];
   }
   const endpoint = endpointSetups(session.cluster, host).flatMap(({ unit }) => unit ?? []);
-  const stopped = [...(runsKubelet(host) ? ['containerd', 'kubelet'] : []), ...endpoint].filter(
-    (unit) => !isActive(host, unit),
-  );
+  const units = [...(runsKubelet(host) ? ['containerd', 'kubelet'] : []), ...endpoint];
+  const stopped = (isInherited(host) ? ['kubelet'] : units).filter((unit) => !isActive(host, unit));
   if (stopped.length > 0)
     findings.push(error('service-stopped', `${name} is not running ${stopped.join(', ')}.`, mend, where));
   if (isEtcd(host) && !facts.etcdMembers) {

@@ -8,6 +8,8 @@ const COMMENTS: Record<string, string> = {
   apiVersion: '',
   name: '',
   kubernetes: 'The Kubernetes to install. Plan and apply also need artifacts.bundle, the folder of an offline bundle.',
+  adopted: 'Which cluster this is, and its settings as they were found. Add takeOver: true to take its hosts over now.',
+  artifacts: 'Where software comes from.',
   ssh: "Defaults for all hosts; a host's own ssh section overrides each key.",
   hosts: 'address is the address inside the cluster. A control plane runs workloads only if it is a worker too.',
   endpoint: 'How nodes reach the API servers: node-local, vip or external.',

@@ -9,7 +9,7 @@ import { serviceAddress } from './kubelet-config.js';
 import { API_CERTIFICATE, PKI } from './paths.js';
 import { phase, phaseJob } from './phases.js';
 
-export function apiNames({ spec }: Cluster, host: Seen) {
+export function apiNames({ spec }: Pick<Cluster, 'spec'>, host: Seen) {
   const { domain, services } = spec.network;
   const service = ['', '.default', '.default.svc', `.default.svc.${domain}`].map((rest) => `kubernetes${rest}`);
   const own = [host.name, host.address, serviceAddress(services, 1), endpointOf(spec).address];

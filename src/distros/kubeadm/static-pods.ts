@@ -20,7 +20,7 @@ export const podLog = (pod: string): Script => sh`echo ${`log of ${pod}:`}
   tail -n 10 "$(ls -t /var/log/pods/kube-system_${pod}-*/*/*.log | head -n 1)" | cut -d' ' -f4-`;
 
 /** An API server that is told to stop sends its clients elsewhere. One that loses its etcd keeps them waiting. */
-const stopPods = (pods: string[]): Script => sh`rm -f ${pods.map(manifestOf)}
+export const stopPods = (pods: string[]): Script => sh`rm -f ${pods.map(manifestOf)}
   ${pods.map((pod) => sh`while ${listens(pod)}; do sleep 0.2; done`)}`;
 
 const LOGS = sh`logs() { ls /var/log/pods/kube-system_"$1"-*/*/*.log 2>/dev/null || :; }`;

@@ -18,7 +18,7 @@ const CLUSTER_INFO = named('/api/v1/namespaces/kube-public/configmaps', 'cluster
 const randomWord = (length: number): string => Array.from({ length }, () => randomInt(36).toString(36)).join('');
 
 /** The expiry counts from the cluster's clock, since the operator's may be hours off. */
-async function withToken<T>(api: KubeClient, now: number, work: (token: string) => Promise<T>): Promise<T> {
+export async function withToken<T>(api: KubeClient, now: number, work: (token: string) => Promise<T>): Promise<T> {
   const [id, secret] = [randomWord(6), randomWord(16)];
   const stringData = {
     description: TOKEN_DESCRIPTION,

@@ -31,7 +31,7 @@ const FILE = {
 };
 
 /** They say how a run reaches and paces the hosts, and are nothing that a host could differ in. */
-const STEERING = /^((hosts\.)?ssh|rollout|checks|artifacts)\./;
+const STEERING = /^((hosts\.)?ssh|rollout|checks|artifacts|adopted)\./;
 /** The schema allows one value. */
 const FIXED = ['apiVersion', 'kubernetes.distribution'];
 
