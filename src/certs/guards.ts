@@ -1,4 +1,6 @@
 import { X509Certificate } from 'node:crypto';
+import { takeoverNeeded } from '../adopt/guards.js';
+import { isInherited } from '../adopt/inherited.js';
 import { isControlPlane, isEtcd, isServer } from '../config/cluster.js';
 import type { Seen } from '../facts/host.js';
 import { error, type Finding, warning } from '../findings.js';
@@ -25,6 +27,9 @@ export function serverObjections(situation: Situation): Finding[] {
     const fix = 'Build it with `keelson apply`. Keelson changes only the clusters that it manages.';
     return [error('cluster-not-managed', 'No host has a record of this cluster.', fix)];
   }
+  const inherited = hosts.filter(isInherited);
+  if (inherited.length > 0)
+    return [takeoverNeeded(`Certificates and keys are not changed before ${namesOf(inherited)} is taken over.`)];
   const differing = [
     ...hosts.filter((host) => !isBuiltAsListed(situation, host)),
     ...droppedMembers(cluster, hosts).filter(isServer),
