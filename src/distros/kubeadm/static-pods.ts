@@ -15,9 +15,9 @@ import { noting, podPaths } from './recipes.js';
 /** Whether the program has a port open in the host's own network. The kernel keeps 15 characters of its name. */
 export const listens = (program: string): Script => sh`ss -Hltnp | grep -qF ${`(("${program.slice(0, 15)}",`}`;
 
-/** Read from disk, since the API that `kubectl logs` needs may be the thing that failed. */
+/** Read from disk, since the API that `kubectl logs` needs may be the thing that failed. The newest may still be empty. */
 export const podLog = (pod: string): Script => sh`echo ${`log of ${pod}:`}
-  tail -n 10 "$(ls -t /var/log/pods/kube-system_${pod}-*/*/*.log | head -n 1)" | cut -d' ' -f4-`;
+  for log in $(ls -t /var/log/pods/kube-system_${pod}-*/*/*.log); do if [ -s "$log" ]; then tail -n 10 "$log" | cut -d' ' -f4-; break; fi; done`;
 
 /** An API server that is told to stop sends its clients elsewhere. One that loses its etcd keeps them waiting. */
 export const stopPods = (pods: string[]): Script => sh`rm -f ${pods.map(manifestOf)}
@@ -30,7 +30,7 @@ const started = (pod: string): Script => sh`new=
   until ${listens(pod)}; do
     new=$({ echo "$new"; logs ${pod} | grep -vxF "$old" || :; } | sort -u)
     if [ "$(echo "$new" | grep -c .)" -ge 3 ] || [ "$(date +%s)" -ge "$end" ]; then
-      ${podLog(pod)}
+      sleep 1; ${podLog(pod)}
       echo ${`${pod} did not start.`}; exit 1
     fi
     sleep 0.3

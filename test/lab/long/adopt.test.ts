@@ -68,7 +68,9 @@ async function addWorker(lab) {
 async function upgrade(lab) {
   const { bundle } = await supplies(NEW, () => {});
   const addOns = async () =>
-    (await objects(lab, '-n', 'kube-system', 'deployment/coredns', 'daemonset/their-cni')).map(({ spec }) => spec);
+    (await objects(lab, '-n', 'kube-system', 'deployment/coredns', 'daemonset/their-cni')).map(
+      ({ metadata }) => metadata.generation,
+    );
   const before = await addOns();
   await kubectl(lab, 'create', 'secret', 'generic', 'older', '--from-literal=word=kept');
   await editFile(lab, (spec) => Object.assign(spec, { kubernetes: { version: NEW }, artifacts: { bundle } }));
