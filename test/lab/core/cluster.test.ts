@@ -131,8 +131,6 @@ describe('three control planes and three workers', () => {
 
   test('the first control plane is powered off', () => survivesLossOf(lab, 'cp1', 'stop'));
 
-  test('another is cut from the network', () => survivesLossOf(lab, 'cp2', 'cut'));
-
   test('after all hosts are power-cycled, the cluster returns with its data and its pod network', async () => {
     for (const verb of ['stop', 'start']) await Promise.all(names.map((host) => lab.control(verb, host)));
     await becomesHealthy(lab);

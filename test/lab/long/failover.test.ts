@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { applyToReady, causesOf, etcdMembers, on, useLab } from '../../support/cluster.js';
 import { survivesLossOf } from '../../support/failover.js';
 
-// The core scenarios have the other two pairs.
+// The core scenarios have the first host's loss of power.
 describe('any one control plane may be lost', () => {
   const lab = useLab({ controlPlanes: 3, workers: 1 });
   beforeAll(() => applyToReady(lab).then(() => {}));
@@ -10,6 +10,7 @@ describe('any one control plane may be lost', () => {
   test.each([
     ['cp1', 'cut'],
     ['cp2', 'stop'],
+    ['cp2', 'cut'],
     ['cp3', 'stop'],
     ['cp3', 'cut'],
   ])('%s: %s', (host, fault) => survivesLossOf(lab, host, fault));
