@@ -1,4 +1,4 @@
-import { type EtcdMember, etcdctl, parseMembers, peerUrl } from '../facts/etcd.js';
+import { ETCD_PEER_PORT, type EtcdMember, etcdctl, parseMembers, peerUrl } from '../facts/etcd.js';
 import { STATE_DIRECTORY } from '../facts/files.js';
 import type { Run } from '../lifecycle/context.js';
 import { runJob } from '../remote/jobs.js';
@@ -66,6 +66,14 @@ export const removeMember = (run: Run, via: Named, stale: EtcdMember) =>
     `etcd to drop ${stale.name}`,
     (own) => (own?.id === stale.id ? ['remove', stale.id] : undefined),
   );
+
+/** etcd stops serving while it closes a removed member's connections, and each to a dead host takes seconds. */
+export function hangUpOn(run: Run, voters: readonly Named[], dead: EtcdMember): Promise<unknown> {
+  const port = `:${ETCD_PEER_PORT}`;
+  const filter = ['dst', new URL(dead.peerUrl).hostname, 'and', '(', 'sport', '=', port, 'or', 'dport', '=', port, ')'];
+  // Not every kernel can close another process's sockets.
+  return Promise.all(voters.map((host) => run.remote(host).run(sh`ss -HtnK ${filter} || :`)));
+}
 
 export function snapshot(run: Run, host: Named): Promise<string> {
   const script = sh`umask 077; mkdir -p ${SNAPSHOTS}; cd ${SNAPSHOTS}; rm -f ./*.part

@@ -1,5 +1,14 @@
 import { byName, isEtcd } from '../config/cluster.js';
-import { addLearner, memberOf, promote, removeMember, SNAPSHOTS, snapshot, waitForQuorum } from '../etcd/members.js';
+import {
+  addLearner,
+  hangUpOn,
+  memberOf,
+  promote,
+  removeMember,
+  SNAPSHOTS,
+  snapshot,
+  waitForQuorum,
+} from '../etcd/members.js';
 import { ETCD_PEER_PORT, peerUrl } from '../facts/etcd.js';
 import type { Seen } from '../facts/host.js';
 import { namesOf } from '../util/text.js';
@@ -52,7 +61,7 @@ function membershipSteps(situation: Situation, standing: Standing, via: Seen, jo
       : `Remove the etcd member ${member?.id} of the machine that ${host.name} replaces`;
     const run = async (run: Run) => {
       await run.distribution.retireEtcd(run, host);
-      if (member) await removeMember(run, via, member);
+      if (member) await hangUpOn(run, standing.voters, member).then(() => removeMember(run, via, member));
     };
     return [{ ...hostStep('etcd-remove', host, [STEP.snapshot, ...dead]), summary, disruptive: true, run }];
   });

@@ -1,6 +1,6 @@
 import { versionAtLeast } from '../artifacts/select.js';
 import { isControlPlane, isEtcd, isNode, isServer } from '../config/cluster.js';
-import { handOver, memberOf, removeMember } from '../etcd/members.js';
+import { handOver, hangUpOn, memberOf, removeMember } from '../etcd/members.js';
 import type { Seen } from '../facts/host.js';
 import type { Member } from '../facts/record.js';
 import { warning } from '../findings.js';
@@ -27,6 +27,7 @@ async function leaveEtcd(run: Run, situation: Situation, standing: Standing, lea
   const joined = situation.hosts.filter((other) => run.done.has(stepId('etcd', other)));
   const via = required([...standing.voters, ...joined].find(isEtcd), 'An etcd member that stays');
   if (host?.facts.etcdMembers) await handOver(run, host, via);
+  else await hangUpOn(run, standing.voters, member);
   await removeMember(run, via, member);
 }
 
