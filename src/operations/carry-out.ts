@@ -7,7 +7,7 @@ import { LANES, type Run, type Situation } from '../lifecycle/context.js';
 import { healthGate } from '../lifecycle/health.js';
 import type { Plan } from '../lifecycle/plan.js';
 import type { Supply } from '../lifecycle/stock.js';
-import { explainFailure } from './failure.js';
+import { distinct, explainFailure } from './failure.js';
 import { visitor } from './karmada-members.js';
 import { type Written, writeKubeconfig } from './kubeconfig.js';
 import { observeAndPlan, type Planned, type Planner, type PlanResult, resultOf } from './plan.js';
@@ -79,11 +79,7 @@ function runOf(session: Session, bundle: Supply, situation: Situation): Run & { 
 
 async function execute(session: Session, bundle: Supply, { situation, plan }: Planned) {
   const run = runOf(session, bundle, situation);
-  const findings = new Map<string, Finding>();
-  const note = (found: Finding[]) => {
-    for (const finding of found) findings.set(`${finding.id} ${finding.host} ${finding.message}`, finding);
-  };
-  note(plan.findings);
+  const findings = [...plan.findings];
   await runSteps(plan.steps, run, {
     signal: session.signal,
     lanes: LANES,
@@ -95,11 +91,14 @@ async function execute(session: Session, bundle: Supply, { situation, plan }: Pl
       session.log.write(`step ${step.id} ${state}${seconds === undefined ? '' : ` after ${seconds.toFixed(2)} s`}`);
       session.options.onEvent?.({ ...event, step: { ...step, diff: undefined } });
     },
-    onFailure: async (step, cause) => note(await explainFailure(session, step, cause)),
+    onFailure: async (step, cause) => void findings.push(...(await explainFailure(session, step, cause))),
   });
-  if (session.signal.aborted) note(findingsOf(session.signal.reason));
-  note(run.findings);
-  return { findings: [...findings.values()], kubeconfig: run.kubeconfig, passed: run.smokeTestPassed === true };
+  if (session.signal.aborted) findings.push(...findingsOf(session.signal.reason));
+  return {
+    findings: distinct([...findings, ...run.findings]),
+    kubeconfig: run.kubeconfig,
+    passed: run.smokeTestPassed === true,
+  };
 }
 
 function usesOf({ steps }: Plan, known?: Plan): Required<Uses> {

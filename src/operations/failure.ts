@@ -53,3 +53,14 @@ export async function explainFailure(session: Session, step: Failed, cause: unkn
     said,
   );
 }
+
+/** Each problem once. A lost host fails all of its steps, and the first of them says it. */
+export function distinct(findings: readonly Finding[]): Finding[] {
+  const first = new Map<string, Finding>();
+  for (const finding of findings) {
+    const { id, host, message } = finding;
+    const key = `${id} ${host} ${id === 'connection-lost' ? '' : message}`;
+    if (!first.has(key)) first.set(key, finding);
+  }
+  return [...first.values()];
+}

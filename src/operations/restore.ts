@@ -16,6 +16,7 @@ import { openBackup } from './backup-open.js';
 import { type ApplyResult, type ApprovalOptions, carryOut } from './carry-out.js';
 import { checkNewHosts } from './check.js';
 import { requireName } from './confirm.js';
+import { distinct } from './failure.js';
 import { checkInputs, type PlanResult } from './plan.js';
 import { type Session, withSession } from './session.js';
 
@@ -66,9 +67,7 @@ async function finish(
     ...second,
     outcome: second.outcome === 'failed' ? 'failed' : 'applied',
     steps: [...first.steps, ...second.steps],
-    findings: [
-      ...new Map(all.map((finding) => [`${finding.id} ${finding.host} ${finding.message}`, finding])).values(),
-    ],
+    findings: distinct(all),
   };
 }
 

@@ -8,6 +8,7 @@ import type { Run } from '../../lifecycle/context.js';
 import { JOIN_JOB, RUN_DIRECTORY, runJob } from '../../remote/jobs.js';
 import { sh } from '../../remote/shell.js';
 import { required } from '../../util/objects.js';
+import { dateOf } from '../../util/text.js';
 import { pinOf } from '../../util/x509.js';
 import { joinConfig } from './config.js';
 import { keepingConfig } from './kubelet.js';
@@ -25,7 +26,7 @@ export async function withToken<T>(api: KubeClient, now: number, work: (token: s
     description: TOKEN_DESCRIPTION,
     'token-id': id,
     'token-secret': secret,
-    expiration: new Date(now + TOKEN_MINUTES * 60_000).toISOString().replace(/\.\d+/, ''),
+    expiration: dateOf(now + TOKEN_MINUTES * 60_000),
     'usage-bootstrap-authentication': 'true',
     'usage-bootstrap-signing': 'true',
     'auth-extra-groups': 'system:bootstrappers:kubeadm:default-node-token',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { explainFailure } from '../../../src/operations/failure.js';
+import { distinct, explainFailure } from '../../../src/operations/failure.js';
 import { CommandError } from '../../../src/remote/remote.js';
 import { sh } from '../../../src/remote/shell.js';
 
@@ -16,5 +16,24 @@ test.each([
   expect(findings.map(({ id, severity, host }) => `${id} ${severity} ${host}`)).toEqual([
     'step-failed error w1',
     ...causes,
+  ]);
+});
+
+test('a lost host is reported once, however many of its steps it fails', async () => {
+  const session = {};
+  const fail = (host, summary, status) =>
+    explainFailure(session, { host, summary }, new CommandError(host, 'true', status, ''));
+  const failures = await Promise.all([
+    fail('w1', 'Send images', 255),
+    fail('w1', 'Send programs', 255),
+    fail('w2', 'Send images', 255),
+    fail('w3', 'Send images', 1),
+    fail('w3', 'Send programs', 1),
+  ]);
+  expect(distinct(failures.flat()).map(({ message }) => message.split('.')[0])).toEqual([
+    'The connection to w1 broke during "Send images"',
+    'The connection to w2 broke during "Send images"',
+    '"Send images" failed',
+    '"Send programs" failed',
   ]);
 });
