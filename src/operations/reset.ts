@@ -5,6 +5,7 @@ import { type Step, type StepView, viewOf } from '../engine/step.js';
 import type { Seen } from '../facts/host.js';
 import { type Finding, info, KeelsonError, warning } from '../findings.js';
 import { RecordStore } from '../host/records.js';
+import { LANES } from '../lifecycle/context.js';
 import { droppedMembers, identityFindings } from '../lifecycle/identity.js';
 import { cleanHost } from '../lifecycle/removal-steps.js';
 import { requireName } from './confirm.js';
@@ -76,6 +77,7 @@ export async function reset(
         id: `reset:${host.name}`,
         host: host.name,
         summary: 'Remove what Keelson installed',
+        lane: 'host',
         run: () =>
           cleanHost({ cluster, signal: session.signal, records, remote, distribution: builtWith(session, host) }, host),
       }),
@@ -83,7 +85,7 @@ export async function reset(
     // Nothing is left to protect, so the hosts go together and not one by one.
     await runSteps(steps, undefined, {
       signal: session.signal,
-      lanes: {},
+      lanes: LANES,
       gate: async () => {},
       onEvent: (event) => options.onEvent?.(event),
       onFailure: async (step, cause) => void findings.push(...(await explainFailure(session, step, cause))),
