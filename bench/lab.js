@@ -36,7 +36,7 @@ function processorTimes() {
 
 /** A failure ends the benchmark: a run that failed has no time. */
 export async function measure(argv, status = 0) {
-  const [started, before] = [performance.now(), processorTimes()];
+  const [began, started, before] = [Date.now(), performance.now(), processorTimes()];
   const child = spawn(argv[0], argv.slice(1), { stdio: ['ignore', 'pipe', 'pipe'] });
   let peakMegabytes = 0;
   const sampler = setInterval(() => {
@@ -51,7 +51,7 @@ export async function measure(argv, status = 0) {
   const [stdout, stderr] = await output;
   if (code !== status)
     throw new Error(`${argv.join(' ')} ended with status ${code}:\n${stderr.slice(-2000)}\n${stdout.slice(-6000)}`);
-  return { seconds, busySeconds, ownSeconds, peakMegabytes, stdout, stderr };
+  return { began, seconds, busySeconds, ownSeconds, peakMegabytes, stdout, stderr };
 }
 
 /** Gives `work` a fresh lab, and takes it down again. */

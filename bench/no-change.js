@@ -12,7 +12,23 @@ const ROUND_TRIP_MS = 100;
 async function typical(work) {
   const results = [];
   while (results.length < 5) results.push(await work());
-  return { ...results[0], seconds: median(results.map(({ seconds }) => seconds)) };
+  const middle = median(results.map(({ seconds }) => seconds));
+  return results.find(({ seconds }) => seconds === middle);
+}
+
+/** Where the time went. The log has a line for each command, written as it ends, and then how long it took. */
+function profileOf(log, { began, seconds, busySeconds, ownSeconds }) {
+  const reads = [...log.matchAll(/^(\S+) \S+ \$ read facts[^]*?: status \d+ after (\d+) ms/gm)];
+  const since = (time) => (time - began) / 1000;
+  const loggedIn = since(Math.max(...reads.map(([, end, took]) => Date.parse(end) - took)));
+  const read = since(Math.max(...reads.map(([, end]) => Date.parse(end))));
+  return {
+    untilLastLoginSeconds: loggedIn,
+    hostFactsSeconds: read - loggedIn,
+    apiAndPlanSeconds: seconds - read,
+    processorSeconds: busySeconds,
+    ownProcessorSeconds: ownSeconds,
+  };
 }
 
 async function atDistance({ dir, netns }, hosts, work) {
@@ -48,5 +64,6 @@ export async function noChange(lab, hosts) {
     floorSeconds: (await typical(() => floor(lab, hosts))).seconds,
     extraSecondsAtDistance: (await atDistance(lab, hosts, apply)).seconds - near.seconds,
     mostCommandsPerHost: Math.max(...hosts.map(({ name }) => log.split(`Z ${name} $ `).length - 1)),
+    ...profileOf(log, near),
   };
 }

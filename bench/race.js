@@ -59,7 +59,12 @@ let raced;
 async function race(runs, names) {
   const wanted = new Set(names);
   const flags = ['--kubernetes', wanted.has('upgrade') ? OLD : NEW];
-  const side = (work) => withLab(3, wanted.has('add-worker') ? 4 : 3, (lab) => work(lab, wanted), flags);
+  async function side(work) {
+    const results = await withLab(3, wanted.has('add-worker') ? 4 : 3, (lab) => work(lab, wanted), flags);
+    const times = Object.entries(results).flatMap(([name, one]) => (one ? `${name} ${rounded(one.seconds)} s` : []));
+    console.error(`${work === byHand ? 'Script' : 'Keelson'}: ${times.join(', ')}`);
+    return results;
+  }
   const scripted = ['install', 'upgrade', 'add-worker'].some((name) => wanted.has(name));
   const pairs = [];
   while (pairs.length < runs) pairs.push({ own: await side(withKeelson), script: scripted && (await side(byHand)) });
