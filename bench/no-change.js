@@ -18,7 +18,7 @@ async function typical(work) {
 
 /** Where the time went. The log has a line for each command, written as it ends, and then how long it took. */
 function profileOf(log, { began, seconds, busySeconds, ownSeconds }) {
-  const reads = [...log.matchAll(/^(\S+) \S+ \$ read facts[^]*?: status \d+ after (\d+) ms/gm)];
+  const reads = [...log.matchAll(/^(\S+) \S+ \$ read facts.*?: status \d+ after (\d+) ms/gms)];
   const since = (time) => (time - began) / 1000;
   const loggedIn = since(Math.max(...reads.map(([, end, took]) => Date.parse(end) - took)));
   const read = since(Math.max(...reads.map(([, end]) => Date.parse(end))));
