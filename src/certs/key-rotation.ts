@@ -103,7 +103,8 @@ export class KeyRotation {
       /\/+/g,
       '/',
     );
-    const filter = `/^${COMPLETE}$/p; \\#^${folder}#{h;n;/^k8s:enc:secretbox:v1:${nameOf(this.#target)}:/!{g;p}}`;
+    const literal = folder.replace(/[.*[^$\\#]/g, '\\$&');
+    const filter = `/^${COMPLETE}$/p; \\#^${literal}#{h;n;/^k8s:enc:secretbox:v1:${nameOf(this.#target)}:/!{g;p}}`;
     const all = sh`${etcdctl(run.distribution.etcd(run.cluster), 600)} get --prefix ${folder}`;
     const lines = linesOf(
       await run.remote(via).run(sh`{ ${all} && echo ${COMPLETE}; } | sed -n ${filter}`, { seconds: 600 }),

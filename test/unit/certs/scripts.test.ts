@@ -1,7 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import * as x509 from '@peculiar/x509';
 import { describe, expect, test } from 'vitest';
+import { configurationOf } from '../../../src/certs/encryption-keys.js';
 import { DAY } from '../../../src/certs/inventory.js';
+import { KeyRotation } from '../../../src/certs/key-rotation.js';
 import { APPROVE, listMembers } from '../../../src/certs/timer-approval.js';
 import { dueCheck, timerScript } from '../../../src/certs/timer-script.js';
 import { certificates as keeper } from '../../../src/distros/kubeadm/certificates.js';
@@ -48,6 +50,26 @@ test("a kubelet's new certificate is stored with the key that it had", async () 
   const script = keeper.storeNodeCertificates([{ path, content: next.certificate }]);
   expect(shell(sh`set -eu\n${script}\nstat -Lc %a ${path}`).stdout).toBe('600\n');
   expect(readFileSync(path, 'utf8')).toBe(next.certificate + old.key);
+});
+
+test.each(['/registry', '/k8s[1]', '/a*b#c'])('a Secret under a former key is found below %s', async (prefix) => {
+  const stored = { old: 'key1', new: 'keelson-1' };
+  const lines = Object.entries(stored).flatMap(([name, key]) => [
+    `${prefix}/secrets/default/${name}`,
+    `k8s:enc:secretbox:v1:${key}:data`,
+  ]);
+  const path = `${scratch()}/encryption.yaml`;
+  writeFileSync(path, configurationOf([{ secretbox: { keys: [{ name: 'key1', secret: 'c2VjcmV0' }] } }]));
+  const run = {
+    cluster: { spec: { apiServer: { extraArgs: { 'etcd-prefix': prefix } } } },
+    distribution: { etcd: () => ({}) },
+    remote: () => ({ run: async (script) => shell(sh`etcdctl() { printf '%s\\n' ${lines}; }\n${script}`).stdout }),
+  };
+  const [rotation, [host]] = [new KeyRotation(path), built(clusterOf(1, 0)).hosts];
+  await rotation.read(run, [host]);
+  await expect(rotation.verify(run, host)).rejects.toMatchObject({
+    findings: [{ id: 'secrets-not-rewritten', evidence: `${prefix}/secrets/default/old` }],
+  });
 });
 
 describe('the timer', () => {
