@@ -11,7 +11,7 @@ export async function readKeys(distribution: Distribution, hosts: readonly Seen[
   const servers = hosts.filter(isServer).sort((a, b) => Number(isControlPlane(b)) - Number(isControlPlane(a)));
   for (const host of servers) {
     const wanted = distribution.keys(host).filter(({ name }) => !keys.has(name));
-    if (wanted.length === 0) break;
+    if (wanted.length === 0) continue;
     const script = sh`for path in ${wanted.map(({ path }) => path)}; do [ ! -f "$path" ] || base64 -w0 "$path"; echo; done`;
     const lines = (await remote(host).run(script, { privateOutput: true })).split('\n');
     for (const [index, { name, implied }] of wanted.entries()) {

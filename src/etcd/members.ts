@@ -1,11 +1,12 @@
-import { ETCD_PEER_PORT, type EtcdMember, etcdctl, parseMembers, peerUrl } from '../facts/etcd.js';
+import { ETCD_PEER_PORT, type EtcdAccess, type EtcdMember, etcdctl, parseMembers, peerUrl } from '../facts/etcd.js';
 import { STATE_DIRECTORY } from '../facts/files.js';
 import type { Run } from '../lifecycle/context.js';
 import { runJob } from '../remote/jobs.js';
 import { CommandError } from '../remote/remote.js';
-import { sh } from '../remote/shell.js';
+import { type Script, sh } from '../remote/shell.js';
 import { required } from '../util/objects.js';
 import { waitFor } from '../util/wait.js';
+import { SAVE_SECONDS } from './snapshot.js';
 
 export const SNAPSHOTS = `${STATE_DIRECTORY}/snapshots`;
 const SNAPSHOTS_KEPT = 3;
@@ -75,11 +76,16 @@ export function hangUpOn(run: Run, voters: readonly Named[], dead: EtcdMember): 
   return Promise.all(voters.map((host) => run.remote(host).run(sh`ss -HtnK ${filter} || :`)));
 }
 
+/** The new one stays, even where the clock has been set back since the others. */
+export const snapshotScript = (access: EtcdAccess, folder = SNAPSHOTS): Script =>
+  sh`umask 077; mkdir -p ${folder}; cd ${folder}; rm -f ./*.part
+    new=./$(date -u +%Y%m%dT%H%M%SZ).db
+    ${etcdctl(access, SAVE_SECONDS)} snapshot save "$new"
+    ls -r ./*.db | grep -vxF "$new" | tail -n +${SNAPSHOTS_KEPT} | xargs -r rm -f`;
+
 export function snapshot(run: Run, host: Named): Promise<string> {
-  const script = sh`umask 077; mkdir -p ${SNAPSHOTS}; cd ${SNAPSHOTS}; rm -f ./*.part
-    ${etcdctl(run.distribution.etcd(run.cluster), 1200)} snapshot save "$(date -u +%Y%m%dT%H%M%SZ).db"
-    ls -r ./*.db | tail -n +${SNAPSHOTS_KEPT + 1} | xargs -r rm -f`;
-  return runJob(run.remote(host), { name: 'etcd-snapshot', script, seconds: 1200 });
+  const script = snapshotScript(run.distribution.etcd(run.cluster));
+  return runJob(run.remote(host), { name: 'etcd-snapshot', script, seconds: SAVE_SECONDS });
 }
 
 /** A leader that is removed leaves the others without one until they notice, so it hands over first. */

@@ -1,0 +1,30 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { adopting } from '../../../src/adopt/distribution.js';
+import { keyFindings, readKeys } from '../../../src/backup/keys.js';
+import { kubeadm } from '../../../src/distros/kubeadm/index.js';
+import { manifestOf } from '../../../src/distros/kubeadm/paths.js';
+import { snapshotScript } from '../../../src/etcd/members.js';
+import { sh } from '../../../src/remote/shell.js';
+import { foreign, situationOf } from '../adopt/support.js';
+import { scratch, shell } from '../certs/support.js';
+
+test.each([2001, 2999])('the snapshot before a change is kept, with the last two from %i', (year) => {
+  const folder = scratch();
+  const earlier = [1, 2, 3].map((day) => `${year}010${day}T000000Z.db`);
+  for (const name of earlier) writeFileSync(`${folder}/${name}`, '');
+  const { status } = shell(sh`set -eu
+    date() { echo 20300101T000000Z; }
+    etcdctl() { for last; do :; done; : >"$last"; }
+    ${snapshotScript({ ca: 'ca', cert: 'cert', key: 'key', data: 'data' }, folder)}`);
+  expect(status).toBe(0);
+  expect(readdirSync(folder).sort()).toEqual([...earlier.slice(1), '20300101T000000Z.db'].sort());
+});
+
+test('a backup has all keys where only the last adopted control plane still has its API server', async () => {
+  const { hosts } = situationOf(await foreign());
+  for (const { facts } of hosts.slice(0, 2)) facts.inheritance.files.delete(manifestOf('kube-apiserver'));
+  const distribution = adopting(kubeadm);
+  const keys = await readKeys(distribution, hosts, () => ({ run: async () => `${btoa('key')}\n`.repeat(20) }));
+  expect(keyFindings(distribution, keys)).toEqual([]);
+});
