@@ -6,7 +6,7 @@ import { isActive } from '../../host/units.js';
 import type { Situation } from '../../lifecycle/context.js';
 import type { Cause } from '../distribution.js';
 import { REFUSED } from './admission.js';
-import { lastOf } from './effective.js';
+import { isOn, lastOf } from './effective.js';
 import { ownOf } from './facts.js';
 import { criticalOf } from './findings.js';
 import { CONFIG, MEMBER, SQLITE } from './paths.js';
@@ -85,7 +85,7 @@ function critical(host: Seen, first: Seen): Cause[] {
 
 function founder(host: Seen): Cause[] {
   const { flags } = own(host);
-  const founds = /^(true|1)$/i.test(lastOf(flags, 'cluster-init') ?? '') && !lastOf(flags, 'server');
+  const founds = isOn(flags, 'cluster-init') && !lastOf(flags, 'server');
   if (!founds || (host.facts.record.value?.state ?? 'settled') !== 'settled') return [];
   const finding = warning(
     'k3s-cluster-init-left',

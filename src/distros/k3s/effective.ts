@@ -94,5 +94,7 @@ export function effective(environment: Flags, files: Flags, args: Flags): Flags 
 
 export const lastOf = (flags: Flags, name: string): string | undefined => flags[name]?.at(-1);
 
+export const isOn = (flags: Flags, name: string): boolean => /^(true|t|1)$/i.test(lastOf(flags, name) ?? '');
+
 export const listOf = (flags: Flags, name: string): string[] =>
   (flags[name] ?? []).flatMap((value) => value.split(',')).map((value) => value.trim());

@@ -1,7 +1,7 @@
 import { parseRange } from '../../config/addresses.js';
 import { holdsSecret } from '../../config/import/convert.js';
 import { flagOf, type OWNED_FLAGS } from '../../config/owned.js';
-import { type Flags, lastOf, listOf } from './effective.js';
+import { type Flags, isOn, lastOf, listOf } from './effective.js';
 import { BUNDLED, NODE_KEYS, OWNED_KEYS } from './schema.js';
 
 export const DEFAULT_RANGES = { pods: '10.42.0.0/16', services: '10.43.0.0/16' };
@@ -29,7 +29,6 @@ const set = (flag: string, path: string | string[], value: unknown): Setting => 
   path: typeof path === 'string' ? path.split('.') : path,
   value,
 });
-const isOn = (flags: Flags, flag: string): boolean => /^(true|t|1)$/i.test(lastOf(flags, flag) ?? '');
 const itemsOf = (flags: Flags, flag: string): string[] => [...new Set(listOf(flags, flag).filter(Boolean))];
 
 function pairOf(text: string, sign = '='): [string, string] {

@@ -1,12 +1,10 @@
 import { omit, pruned } from '../../../adopt/fields.js';
 import { clusterSchema } from '../../../config/schema.js';
 import type { Fields } from '../../../util/objects.js';
-import { type Flags, lastOf, listOf } from '../effective.js';
+import { type Flags, isOn, lastOf, listOf } from '../effective.js';
 import { BUNDLED, NODE_KEYS } from '../schema.js';
 
 type Section = keyof typeof clusterSchema.shape;
-
-export const isOn = (flags: Flags, name: string): boolean => /^(true|t|1)$/i.test(lastOf(flags, name) ?? '');
 
 const asFlags = (flags: Flags, key: string): string[] => (flags[key] ?? []).map((one) => one.replace(/^-*/, '--'));
 

@@ -2,9 +2,9 @@ import { TAKE_OVER } from '../../../adopt/guards.js';
 import type { Seen } from '../../../facts/host.js';
 import { type Finding, info, warning } from '../../../findings.js';
 import { quote } from '../../../remote/shell.js';
+import { isOn } from '../effective.js';
 import { ownOf } from '../facts.js';
 import { progress } from '../progress.js';
-import { isOn } from './carried.js';
 import { installationOf } from './facts.js';
 
 function readableFiles({ name: host, facts }: Seen): Finding[] {
