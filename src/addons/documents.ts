@@ -1,4 +1,4 @@
-import { type Document, parseAllDocuments } from 'yaml';
+import { type Document, parseAllDocuments, visit } from 'yaml';
 import { fullName } from '../artifacts/references.js';
 import { IMAGE } from '../config/artifact-schema.js';
 import { error, InputError } from '../findings.js';
@@ -23,6 +23,15 @@ const YAML: Parameters<typeof parseAllDocuments>[1] = {
     ),
 };
 
+/** The library takes `.` and `e1000` for numbers, and makes NaN of them. To Kubernetes they are text. */
+function keepAsText(document: Document): void {
+  visit(document, {
+    Scalar(_, node) {
+      if (Number.isNaN(node.value)) node.value = node.source;
+    },
+  });
+}
+
 /** The objects in a text. No error quotes it, since it may hold Secrets. */
 export function documentsIn(text: string, what: string): Doc[] {
   const invalid = (reason: string) =>
@@ -34,6 +43,7 @@ export function documentsIn(text: string, what: string): Doc[] {
       ),
     );
   function contentOf(document: Document) {
+    keepAsText(document);
     try {
       return document.toJS({ maxAliasCount: 10_000 });
     } catch {

@@ -17,6 +17,13 @@ export interface Named {
   namespace: string;
 }
 
+/** JSON that Helm leaves alone: it deletes `<no value>` from what it renders, and its YAML refuses or folds the rest. */
+const jsonOf = (value: object): string =>
+  JSON.stringify(value).replace(
+    /<(?=no value>)|[\x7f-\x9f\u2028\u2029\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
 /** The real Helm, with a home of its own, so that no setting or plugin of the user's changes a result. */
 export class Helm {
   constructor(
@@ -34,7 +41,7 @@ export class Helm {
     const options = {
       env: { HOME: this.folder, KUBECONFIG: this.kubeconfig },
       signal: this.signal,
-      input: JSON.stringify(values),
+      input: jsonOf(values),
     };
     return `${await gather(outputOf(this.program, args, options))}`;
   }
@@ -84,6 +91,6 @@ export class Helm {
     await mkdir(join(path, 'templates'), { recursive: true });
     await writeFile(join(path, 'Chart.yaml'), 'apiVersion: v2\nname: manifests\nversion: 1.0.0\n');
     await writeFile(join(path, 'templates/all.yaml'), '{{- range .Values.objects }}\n---\n{{ . }}\n{{- end }}\n');
-    return { path, values: { objects: objects.map((object) => JSON.stringify(object)) } };
+    return { path, values: { objects: objects.map(jsonOf) } };
   }
 }

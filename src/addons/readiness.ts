@@ -7,7 +7,7 @@ import { type Doc, hookOf, titleOf } from './documents.js';
 
 interface Live extends KubeObject {
   metadata: KubeObject['metadata'] & { generation?: number };
-  spec?: { replicas?: number; updateStrategy?: { type?: string } };
+  spec?: { replicas?: number; updateStrategy?: { type?: string; rollingUpdate?: { partition?: number } } };
   status?: Record<string, number | undefined> & { conditions?: (Condition & { observedGeneration?: number })[] };
 }
 
@@ -17,6 +17,10 @@ type Judge = (live: Live, lost: number) => string | undefined;
 const short = (have = 0, wanted = 0, what = 'ready') =>
   have < wanted ? `${have} of ${wanted} pods are ${what}` : undefined;
 const rolls = ({ spec }: Live): boolean => spec?.updateStrategy?.type !== 'OnDelete';
+
+/** The pods below a StatefulSet's partition keep their version. */
+const rolling = ({ spec }: Live): number =>
+  (spec?.replicas ?? 0) - (spec?.updateStrategy?.rollingUpdate?.partition ?? 0);
 
 const reporting =
   (type: string): Judge =>
@@ -33,7 +37,7 @@ const JUDGES = new Map<string, Judge>(
       short(status?.availableReplicas, spec?.replicas),
     StatefulSet: (live) =>
       short(live.status?.readyReplicas, live.spec?.replicas) ??
-      (rolls(live) ? short(live.status?.updatedReplicas, live.spec?.replicas, 'up to date') : undefined),
+      (rolls(live) ? short(live.status?.updatedReplicas, rolling(live), 'up to date') : undefined),
     DaemonSet: (live, lost) => {
       const wanted = (live.status?.desiredNumberScheduled ?? 0) - lost;
       return (

@@ -4,9 +4,10 @@ import { releaseFor } from '../../../src/addons/choice.js';
 import { declaredAddons } from '../../../src/addons/declared.js';
 import { documentsIn, pullsOf } from '../../../src/addons/documents.js';
 import { fluxCredentials } from '../../../src/addons/flux.js';
+import { Helm } from '../../../src/addons/helm.js';
 import { verdictOn } from '../../../src/addons/readiness.js';
 import { clusterOf } from '../../support/facts.js';
-import { CLEAN, parse, plus, problemsIn, refusal, saved } from '../config/support.js';
+import { CLEAN, parse, plus, problemsIn, refusal, saved, scratch } from '../config/support.js';
 
 const declared = (file, pinned = undefined, workers = 1) =>
   declaredAddons(clusterOf(3, workers, { file }), (_, usual) => pinned ?? usual);
@@ -111,6 +112,16 @@ test('YAML is read as Kubernetes reads it', () => {
   ).toEqual({ mode: 420, at: '12:30', day: '2030-01-01', flag: true });
 });
 
+test('text that only resembles a number stays text', () => {
+  const text = object('spec: { path: ., model: e1000, e1: 1e3, e2: .5 }');
+  expect(documentsIn(text, 'It')[0].spec).toEqual({ path: '.', model: 'e1000', e1: 1000, e2: 0.5 });
+});
+
+test('a plain manifest reaches Helm in a form that its rendering and its YAML leave alone', async () => {
+  const { values } = await new Helm('helm', scratch()).wrap([{ text: '<b> \\<no value> \x7f\x85\u2028' }]);
+  expect(values.objects).toEqual(['{"text":"<b> \\\\\\u003cno value> \\u007f\\u0085\\u2028"}']);
+});
+
 test.each(['data: [swordfish', '---\nswordfish', 'data: *swordfish'])(
   'the fault in %j is told without its text',
   async (rest) => {
@@ -155,4 +166,14 @@ test.each([
       lost,
     ),
   ).toBe(verdict);
+});
+
+test.each([
+  [2, undefined],
+  [1, '1 of 2 pods are up to date'],
+  [undefined, '1 of 3 pods are up to date'],
+])('a StatefulSet with one of three pods updated, and the partition %s', (partition, verdict) => {
+  const spec = { replicas: 3, updateStrategy: { type: 'RollingUpdate', rollingUpdate: { partition } } };
+  const status = { observedGeneration: 2, readyReplicas: 3, updatedReplicas: 1 };
+  expect(verdictOn('StatefulSet', { metadata: { generation: 2 }, spec, status }, 0)).toBe(verdict);
 });
