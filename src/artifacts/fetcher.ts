@@ -1,7 +1,8 @@
+import { rm } from 'node:fs/promises';
 import { parse } from 'yaml';
 import type { Cluster } from '../config/cluster.js';
 import { error, KeelsonError, messageOf } from '../findings.js';
-import { readBlob } from '../util/files.js';
+import { isIntact, readBlob } from '../util/files.js';
 import { cachedBlob, download, inCache, store } from './cache.js';
 import { accepted, bodyOf, type Errand, Permanent, retrying, send, statusOf } from './http.js';
 import type { Stored } from './manifest.js';
@@ -56,7 +57,10 @@ export class Fetcher {
     private readonly errand: Errand,
   ) {}
 
-  file(url: string, digest?: string): Promise<Stored> {
+  async file(url: string, digest?: string): Promise<Stored> {
+    // The lock file would pin a damaged copy's size, and the programs in it.
+    const cached = digest ? await inCache(digest) : undefined;
+    if (cached && !(await isIntact(cachedBlob(cached)))) await rm(cachedBlob(cached).source, { force: true });
     const name = url.slice(url.lastIndexOf('/') + 1);
     return download({ name, digest, open: (headers) => this.#get(url, headers) }, this.errand).catch((cause) =>
       Promise.reject(failure(name, cause)),

@@ -167,8 +167,6 @@ export class OnlineSource implements Source {
   async fetchProgram(program: BundleProgram): Promise<void> {
     const locked = this.#locked(program);
     if (await this.#has(program)) return;
-    const archive = locked && (await inCache(locked.checksum));
-    if (archive) await this.#has(archive);
     await this.#fetcher.programs(this.#publication(program), locked?.checksum);
     if (!(await this.#has(program)))
       throw new KeelsonError(

@@ -62,6 +62,13 @@ test('what a killed run had downloaded is resumed', async () => {
   expect(requestsTo(root)).toMatchObject([{ range: 'bytes=1234-' }]);
 });
 
+test('a copy in the cache that is cut short is fetched again', async () => {
+  const { fetch, cache } = await served();
+  await fetch();
+  writeFileSync(join(cache, 'blobs/sha256', DIGEST.slice(7)), CONTENT.subarray(0, 1234));
+  expect(await fetch()).toEqual({ digest: DIGEST, size: CONTENT.length });
+});
+
 test('a login does not follow a redirect to another server', async () => {
   const other = scratch();
   writeFileSync(join(other, 'file'), CONTENT);
