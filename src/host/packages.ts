@@ -89,6 +89,13 @@ async function install(run: Run, host: Seen, order: Order): Promise<void> {
     )}
     rm -rf ${STAGING}`;
   await runJob(remote, { name: 'packages', script: whilePending('packages', work), seconds: 900 });
+  if (order.dropped.length > 0) {
+    // Whoever installs a removed one again owns it, so `reset` must leave it.
+    const left = new Set(await list());
+    await run.records.update(host, (old) => ({
+      packages: old.packages.filter((name) => left.has(name) || !order.dropped.includes(name)),
+    }));
+  }
   // Only now are the dependencies known. A kernel that an automatic update brought meanwhile is not among them.
   if (order.fetched.length > 0) await claim((await list()).filter((name) => !/^(linux|kernel)(-|$)/.test(name)));
 }

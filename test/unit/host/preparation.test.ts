@@ -58,6 +58,13 @@ describe('packages', () => {
     const { step } = prepare({ installed: true, facts: { undo: ['packages/jq', 'packages/iptables'] } });
     expect(step('packages')?.diff).toBe('-jq\n');
   });
+
+  test("one that was removed is no longer Keelson's to remove at a reset", async () => {
+    const { script, record } = prepare({ installed: true, facts: { undo: ['packages/jq'] } });
+    record.packages = ['iptables', 'jq'];
+    await script('packages');
+    expect(record.packages).toEqual(['iptables']);
+  });
 });
 
 describe('kernel', () => {
