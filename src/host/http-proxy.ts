@@ -17,6 +17,9 @@ const DROP_INS = '/etc/systemd/system/containerd.service.d';
 const DROP_IN = `${DROP_INS}/keelson-proxy.conf`;
 const APT_CONFIG = '/etc/apt/apt.conf.d/90keelson-proxy';
 
+/** For the rest of a script. */
+export const throughProxy = sh`if [ -f ${PROXY_ENVIRONMENT} ]; then set -a; . ${PROXY_ENVIRONMENT}; set +a; fi`;
+
 export function noProxyOf({ spec, hosts }: Cluster): string[] {
   const { pods, services, domain } = spec.network;
   const members = hosts.toSorted(byName).flatMap(({ name, address }) => [name, address]);

@@ -1,6 +1,6 @@
 import type { Seen } from '../facts/host.js';
 import { type Script, sh } from '../remote/shell.js';
-import { PROXY_ENVIRONMENT } from './http-proxy.js';
+import { throughProxy } from './http-proxy.js';
 
 export const MANAGERS = ['apt-get', 'dnf', 'yum'] as const;
 
@@ -41,7 +41,7 @@ export function fetchPackages(host: Seen, names: string[]): Script {
     apt-get -qy -o DPkg::Lock::Timeout=300 -o Dpkg::Options::=--force-confold --no-install-recommends install ${names}`;
   // yum skips a name that it does not know, and still ends well.
   const rpm = sh`${manager} -y install ${names}; rpm -q --whatprovides ${names}`;
-  return sh`if [ -f ${PROXY_ENVIRONMENT} ]; then set -a; . ${PROXY_ENVIRONMENT}; set +a; fi
+  return sh`${throughProxy}
     ${manager === 'apt-get' ? apt : rpm}`;
 }
 

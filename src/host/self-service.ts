@@ -8,9 +8,8 @@ import type { Runtime } from '../distros/distribution.js';
 import { STATE_DIRECTORY } from '../facts/files.js';
 import { type Delivery, makeFolder, writeFile } from '../remote/files.js';
 import { type Script, sh } from '../remote/shell.js';
-import { PROXY_ENVIRONMENT } from './http-proxy.js';
+import { throughProxy } from './http-proxy.js';
 
-const throughProxy = sh`if [ -f ${PROXY_ENVIRONMENT} ]; then set -a; . ${PROXY_ENVIRONMENT}; set +a; fi`;
 const AGAIN = sh`again() { for pause in 1 2 4 8; do "$@" && return; sleep $pause; done; "$@"; }
   matches() { [ "sha256:$(sha256sum <"$1" | cut -c1-64)" = "$2" ]; }`;
 
