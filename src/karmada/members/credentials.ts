@@ -52,11 +52,11 @@ export async function grant(api: KubeClient, member: string) {
   return { own, impersonator: { token } };
 }
 
-/** The impersonator stays while another Karmada has an account there, since all share it. */
-export async function revoke(api: KubeClient, member: string): Promise<void> {
+/** The impersonator stays while another Karmada has an account there, or the member `pulls`, since all share it. */
+export async function revoke(api: KubeClient, member: string, pulls: boolean): Promise<void> {
   for (const object of [...account(accountOf(member)), ...rights(member)].reverse()) await api.delete(pathOf(object));
   const left = await api.listMetadata(`/api/v1/namespaces/${NAMESPACE}/serviceaccounts`);
-  if (left.some(({ metadata: { name } }) => name.startsWith('karmada-') && name !== IMPERSONATOR)) return;
+  if (pulls || left.some(({ metadata: { name } }) => name.startsWith('karmada-') && name !== IMPERSONATOR)) return;
   for (const object of account(IMPERSONATOR).reverse()) await api.delete(pathOf(object));
   await api.delete(`/api/v1/namespaces/${NAMESPACE}`);
 }

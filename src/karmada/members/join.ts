@@ -39,7 +39,8 @@ async function requireFree(karmada: KubeClient, name: string, id: string): Promi
   const known = [
     ...clusters.map(({ metadata, spec }) => ({
       name: metadata.name,
-      id: spec.id ?? id,
+      // Only its name can tell which cluster one without an id is.
+      id: spec.id ?? (metadata.name === name ? id : undefined),
       pulls: spec.syncMode !== 'Push',
     })),
     ...[...notes].map(([own, note]) => ({ name: own, id: note.id, pulls: false })),

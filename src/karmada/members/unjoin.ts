@@ -4,14 +4,19 @@ import type { KubeClient } from '../../kube/client.js';
 import { named } from '../../kube/objects.js';
 import type { Run } from '../../lifecycle/context.js';
 import { idOf, revoke } from './credentials.js';
-import { CLUSTERS, NAMESPACE, type Note, SECRETS, writeNote } from './state.js';
+import { CLUSTERS, type MemberCluster, NAMESPACE, type Note, SECRETS, writeNote } from './state.js';
 
 const SECONDS = 180;
 
 /** Karmada takes its workloads back with the member's credentials, so those are revoked only afterwards. */
 export async function unjoin(run: Run, karmada: KubeClient, name: string, note: Note): Promise<void> {
+  const held = (await karmada.find<MemberCluster>(`${CLUSTERS}/${name}`))?.spec;
+  const same = (held?.id ?? note.id) === note.id;
+  const pulls = held !== undefined && held.syncMode !== 'Push';
   let reached = false;
   async function leave() {
+    // Someone else has joined a member under this name since.
+    if (!same || pulls) return;
     await karmada.delete(`${CLUSTERS}/${name}`);
     const wait = { what: `Karmada to take its workloads off ${name}`, seconds: SECONDS };
     await karmada.until(named(CLUSTERS, name), wait, (found) => found.length === 0);
@@ -23,7 +28,7 @@ export async function unjoin(run: Run, karmada: KubeClient, name: string, note: 
         throw new Error(`${note.file ?? note.kubeconfig} now leads to another cluster.`);
       reached = true;
       await leave();
-      await revoke(member, name);
+      await revoke(member, name, same && pulls);
     });
   } catch (cause) {
     if (reached || run.signal.aborted) throw cause;

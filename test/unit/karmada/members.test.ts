@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
 import { endpointsOf, isLocal } from '../../../src/karmada/members/endpoint.js';
+import { join } from '../../../src/karmada/members/join.js';
+import { CLUSTERS } from '../../../src/karmada/members/state.js';
 import { memberWork } from '../../../src/karmada/members/steps.js';
+import { unjoin } from '../../../src/karmada/members/unjoin.js';
 import { clusterOf } from '../../support/facts.js';
 
 const URL = 'https://192.0.2.12:6443';
@@ -41,4 +44,44 @@ test("a cluster file's endpoint is never its nodes' own proxy", () => {
   const shared = clusterOf(2, 1, { file: { endpoint: { mode: 'vip', address: '192.0.2.100' } } });
   expect(endpointsOf(shared)).toEqual(['https://192.0.2.100:8443']);
   expect(endpointsOf(shared).some(isLocal)).toBe(false);
+});
+
+/** An API that has these members, and the id `a`. */
+function apiWith(clusters: Record<string, object> = {}) {
+  const deleted: string[] = [];
+  const patches: object[] = [];
+  const all = Object.entries(clusters).map(([name, spec]) => ({ metadata: { name }, spec }));
+  return {
+    ...{ deleted, patches, apply: async () => {}, until: async () => true },
+    get: async () => ({ metadata: { uid: 'a' } }),
+    list: async () => all,
+    listMetadata: async () => [],
+    find: async (path: string) => all.find(({ metadata }) => path === `${CLUSTERS}/${metadata.name}`),
+    delete: async (path: string) => void deleted.push(path),
+    patch: async (_: string, body: object) => void patches.push(body),
+  };
+}
+
+test.each([
+  [{ other: { syncMode: 'Push' } }, 'probing'],
+  [{ east: { syncMode: 'Push' } }, 'probing'],
+  [{ other: { syncMode: 'Push', id: 'a' } }, 'is a member already, as other'],
+  [{ east: { syncMode: 'Push', id: 'b' } }, 'is another cluster'],
+])('a join beside %j ends with "%s"', async (clusters, end) => {
+  const run = { visit: (_, work) => work(apiWith()), api: { list: () => Promise.reject(new Error('probing')) } };
+  await expect(join(run, apiWith(clusters), EAST)).rejects.toThrow(end);
+});
+
+test.each([
+  [{ syncMode: 'Push', id: 'a' }, 3],
+  [{ syncMode: 'Push', id: 'b' }, 0],
+  [{ syncMode: 'Pull', id: 'a' }, 0],
+])('where the name is now that of %j, an unjoin deletes %i objects in Karmada', async (east, deletions) => {
+  const [karmada, member] = [apiWith({ east }), apiWith()];
+  await unjoin({ visit: (_, work) => work(member) }, karmada, 'east', { id: 'a', file: 'east.yaml' });
+  expect(karmada.deleted).toHaveLength(deletions);
+  expect(member.deleted).toContain('/api/v1/namespaces/karmada-cluster/serviceaccounts/karmada-east');
+  // A member in pull mode has its impersonator there.
+  expect(member.deleted.includes('/api/v1/namespaces/karmada-cluster')).toBe(east.syncMode === 'Push');
+  expect(karmada.patches).toEqual([{ data: { east: null } }]);
 });
