@@ -81,7 +81,8 @@ export function decryptSecret(path: string, input: Buffer): Buffer {
   if (!isEncrypted(input)) throw invalid('is not encrypted with age');
   const age = onPath('age');
   if (!age) throw ageMissing();
-  const { status, stdout, stderr } = spawnSync(age, ['--decrypt', ...identityArguments(path)], { input });
+  const options = { input, maxBuffer: Number.POSITIVE_INFINITY };
+  const { status, stdout, stderr } = spawnSync(age, ['--decrypt', ...identityArguments(path)], options);
   if (status !== 0) throw identityFault(path, `${stderr}`) ?? invalid('is damaged', reasonIn(`${stderr}`));
   opened.set(key, stdout);
   return stdout;

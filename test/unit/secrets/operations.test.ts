@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { chmodSync, lstatSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
@@ -17,6 +18,7 @@ import {
 
 const files = ['a.age', 'b.age'].map((path) => ({ path, roles: ['worker'] }));
 const both = (...keys: string[]) => ({ 'a.age': sealed('a', keys), 'b.age': sealed('b', keys, '--armor') });
+const large = execFileSync('age', ['-r', OPERATOR], { input: Buffer.alloc(2e6), maxBuffer: 3e6 });
 
 test('stock age opens what is set, with each kind of key', async () => {
   const folder = folderWith({});
@@ -76,6 +78,7 @@ test.each<[string, string, Files, string?]>([
   ['a mistyped age key', 'recipient-unusable', rulesWith(BACKUP.slice(0, -1))],
   ["a stranger's SSH key", 'recipient-unlisted', { 'b.age': sealed('b', [OPERATOR, keyOf('stranger')]) }],
   ['an own age key that is not listed', 'recipient-unlisted', both(keyOf('own', 'age')), identityOf('own')],
+  ['a sound file of 2 MB', 'file-too-large', { 'b.age': large }],
   ['a damaged record', 'secrets-record-invalid', { 'prod.recipients.json': '<<<<<<<' }],
   ['a newer record', 'secrets-record-invalid', { 'prod.recipients.json': '{ "format": 2, "files": {} }' }],
 ])('%s leaves every file as it was', async (_, id, more, identity) => {
