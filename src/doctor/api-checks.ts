@@ -79,15 +79,17 @@ export function skewOf(server: string, nodes: readonly Node[]): Finding[] {
 
 const GRACE = 120_000;
 
-/** A pod that has only just been made is not failing yet. */
-function troubleOf({ metadata, status }: PlacedPod): string | undefined {
-  if (status.phase === 'Succeeded' || status.phase === 'Failed' || metadata.deletionTimestamp) return undefined;
-  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
-  const stuck = containers.find(
+const stuckIn = ({ initContainerStatuses = [], containerStatuses = [] }: PlacedPod['status']) =>
+  [...initContainerStatuses, ...containerStatuses].find(
     ({ state, restartCount }) =>
       /BackOff|^Err|Error$|Invalid/.test(state?.waiting?.reason ?? '') ||
       (restartCount > 1 && state?.terminated?.exitCode),
   );
+
+/** A pod that has only just been made is not failing yet. */
+function troubleOf({ metadata, status }: PlacedPod): string | undefined {
+  if (status.phase === 'Succeeded' || status.phase === 'Failed' || metadata.deletionTimestamp) return undefined;
+  const stuck = stuckIn(status);
   if (stuck) return `${stuck.state?.waiting?.reason ?? 'Error'} ${stuck.state?.waiting?.message ?? ''}`.trim();
   const old = Date.now() - Date.parse(metadata.creationTimestamp ?? '') > GRACE;
   return old && status.phase === 'Pending' ? 'Pending' : undefined;
@@ -98,7 +100,8 @@ async function podFindings(api: KubeClient, pods: readonly PlacedPod[]): Promise
   const failing = pods.filter((pod) => /^kube-|-system$|^tigera/.test(pod.metadata.namespace ?? '') && troubleOf(pod));
   const reports = failing.map(async (pod, index) => {
     const { name, namespace = SYSTEM_NAMESPACE } = pod.metadata;
-    const path = `/api/v1/namespaces/${namespace}/pods/${name}/log?tailLines=30&container=${pod.spec.containers[0]?.name}`;
+    const container = stuckIn(pod.status) ?? pod.spec.containers[0];
+    const path = `/api/v1/namespaces/${namespace}/pods/${name}/log?tailLines=30&container=${container?.name}`;
     const log =
       index < LOGS_READ ? await (await api.connection()).text({ method: 'GET', path, seconds: 2 }).catch(() => '') : '';
     const where = { host: pod.spec.nodeName, evidence: lastLines(`${troubleOf(pod)}\n${lastLines(log, 4)}`, 5) };

@@ -33,7 +33,7 @@ function quorum(cluster: Cluster, hosts: Patient[]): Finding[] {
       state: host ? (host.vitals.etcd ? 'runs, without a leader' : 'etcd is down') : 'the host does not answer',
     };
   });
-  const fix = 'Bring the missing members back. If they are gone for good, run `keelson restore --from-survivor HOST`.';
+  const fix = `Bring the missing members back. If they are gone for good, run \`keelson restore --from-survivor HOST --confirm ${cluster.spec.name}\`.`;
   const where = {
     host: states.find(({ up }) => !up)?.name,
     evidence: states.map(({ name, state }) => `${name}: ${state}`).join('\n'),
@@ -45,7 +45,8 @@ function quorum(cluster: Cluster, hosts: Patient[]): Finding[] {
 }
 
 function membership({ hosts: listed, spec }: Cluster, hosts: Patient[], data: string): Finding[] {
-  const members = hosts.find(({ facts }) => facts.etcdMembers)?.facts.etcdMembers ?? [];
+  // Of several clusters, the largest stands for the file's, wherever its hosts are listed.
+  const [members = []] = hosts.map(({ facts }) => facts.etcdMembers ?? []).sort((a, b) => b.length - a.length);
   const apart = hosts.filter(
     ({ facts }) => facts.etcdMembers && !facts.etcdMembers.some(({ id }) => members.some((member) => member.id === id)),
   );
@@ -61,7 +62,8 @@ function membership({ hosts: listed, spec }: Cluster, hosts: Patient[], data: st
     ...members.flatMap((member) => {
       const own = listed.find((host) => isEtcd(host) && peerUrl(host) === member.peerUrl);
       const seen = hosts.find(({ name }) => name === own?.name);
-      if (own && (!seen || seen.facts.present.has(data))) return [];
+      // One that has never started had no data to lose, and `apply` goes on with its join.
+      if (own && (!seen || !member.started || seen.facts.present.has(data))) return [];
       const fix = own
         ? `Run \`keelson apply --replace ${own.name}\`.`
         : `If it was one of the file's hosts, run \`keelson apply --prune --confirm ${spec.name}\`. Otherwise run \`etcdctl member remove ${member.id}\`.`;
@@ -89,7 +91,7 @@ function storage(hosts: Patient[]): Finding[] {
     evidence: `${megabytes(size)} of ${Number.isFinite(quota) ? megabytes(quota) : 'its quota'}`,
   };
   const shrink =
-    'Delete what fills it, or raise quota-backend-bytes in etcd.extraArgs. Then run `etcdctl compact`, `defrag` on each member, and `alarm disarm`.';
+    'Delete what fills it, or raise quota-backend-bytes in etcd.extraArgs. Then run `etcdctl compact REVISION`, `defrag` on each member, and `alarm disarm`.';
   const slow = hosts.filter(
     ({ vitals: { metrics } }) => metrics.syncs >= SLOW.ofAtLeast && metrics.slowSyncs > metrics.syncs * SLOW.share,
   );

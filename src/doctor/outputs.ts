@@ -16,18 +16,14 @@ export interface Outputs {
   language?: Language;
 }
 
-async function write(
-  diagnosis: Diagnosis,
-  files: Record<string, string>,
-  { html, bundle, language = 'en' }: Outputs,
-): Promise<void> {
-  if (html !== undefined) {
-    await assertReplaceable(html, /^<!doctype html>.*<meta name="generator" content="Keelson">/s);
-    const { renderReport } = await import('../report/index.js');
-    const page = renderReport({ ...diagnosis, findings: localize(diagnosis.findings, language) }, language);
-    await publish(html, (file) => file.writeFile(page));
-  }
-  if (bundle === undefined) return;
+async function writePage(path: string, diagnosis: Diagnosis, language: Language): Promise<void> {
+  await assertReplaceable(path, /^<!doctype html>.*<meta name="generator" content="Keelson">/s);
+  const { renderReport } = await import('../report/index.js');
+  const page = renderReport({ ...diagnosis, findings: localize(diagnosis.findings, language) }, language);
+  await publish(path, (file) => file.writeFile(page));
+}
+
+async function writeBundle(bundle: string, diagnosis: Diagnosis, files: Record<string, string>): Promise<void> {
   await assertReplaceable(bundle, /^diagnosis\.json/);
   const entries = Object.entries({ 'diagnosis.json': `${JSON.stringify(diagnosis, null, 2)}\n`, ...files }).map(
     ([path, text]) => entryOf(path, text),
@@ -38,9 +34,15 @@ async function write(
   );
 }
 
-/** `files` have had their secrets removed. A file that cannot be written costs no diagnosis. */
-export const writeOutputs = (
+/** `files` have had their secrets removed. A file that cannot be written costs neither the diagnosis nor the other. */
+export async function writeOutputs(
   diagnosis: Diagnosis,
   files: Record<string, string>,
-  outputs: Outputs,
-): Promise<Finding[]> => write(diagnosis, files, outputs).then(() => [], findingsOf);
+  { html, bundle, language = 'en' }: Outputs,
+): Promise<Finding[]> {
+  const problemsOf = (writing: Promise<void>): Promise<Finding[]> => writing.then(() => [], findingsOf);
+  return [
+    ...(html === undefined ? [] : await problemsOf(writePage(html, diagnosis, language))),
+    ...(bundle === undefined ? [] : await problemsOf(writeBundle(bundle, diagnosis, files))),
+  ];
+}

@@ -5,7 +5,10 @@ import type { Redactor } from '../remote/redact.js';
 import type { Patient } from './vitals.js';
 
 function plain(key: string, value: unknown): unknown {
-  if (/^(values|config|serverConfig|extraArgs)$/.test(key)) return Object.keys(Object(value));
+  // A host's record keeps two of them under their paths.
+  if (/^(values|(kubelet\.|kubeProxy\.)?config|serverConfig|extraArgs)$/.test(key)) return Object.keys(Object(value));
+  // The user's shell lines can hold a login in any form.
+  if (/^(build|deploy|publish)$/.test(key) && typeof value === 'string') return '[left out]';
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
   return key === 'pem' ? undefined : value;

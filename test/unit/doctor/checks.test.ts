@@ -1,16 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { skewOf } from '../../../src/doctor/api-checks.js';
+import { examineApi, skewOf } from '../../../src/doctor/api-checks.js';
 import { explained, joined } from '../../../src/doctor/causes.js';
 import { examineHosts } from '../../../src/doctor/examination.js';
 import { writeOutputs } from '../../../src/doctor/outputs.js';
 import { persistenceFindings } from '../../../src/doctor/persistence.js';
+import { supportFiles } from '../../../src/doctor/support-files.js';
 import { stepsIn } from '../../../src/doctor/timeline.js';
 import { vitalFacts } from '../../../src/doctor/vitals.js';
 import { error } from '../../../src/findings.js';
 import { doctorWithKubeconfig } from '../../../src/index.js';
 import { Redactor } from '../../../src/remote/redact.js';
-import { built, clusterOf } from '../../support/facts.js';
+import { built, clusterOf, memberFor } from '../../support/facts.js';
 import { refusal, saved } from '../config/support.js';
 
 const titles = (findings) => findings.map(({ id, host }) => `${id} ${host}`);
@@ -85,6 +86,76 @@ test.each(['html', 'bundle'])('--%s replaces its own output, and no other file',
   expect(await write(other)).toMatchObject([{ id: 'file-exists' }]);
   expect(readFileSync(other, 'utf8')).toBe('precious');
 });
+
+test('a page that cannot be written does not cost the bundle', async () => {
+  const diagnosis = { cluster: 'lab', createdAt: '2030-01-01T00:00:00Z', hosts: [], certificates: [], findings: [] };
+  const [html, bundle] = [saved('precious'), saved('')];
+  expect(await writeOutputs(diagnosis, {}, { html, bundle })).toMatchObject([{ id: 'file-exists' }]);
+  expect(readFileSync(bundle).length).toBeGreaterThan(0);
+});
+
+test("a support bundle has no value of a `config`, from the file or a host's record, and no shell line", async () => {
+  const file = {
+    kubelet: { config: { staticPodURLHeader: { 'X-Site': ['swordfish'] } } },
+    kubeProxy: { config: { clientConnection: { contentType: 'swordfish' } } },
+    images: {
+      ...{ server: { host: 'files.example' }, folder: '/srv/vms', url: 'https://files.example/vms' },
+      files: [{ name: 'node', build: 'SSHPASS=swordfish make' }],
+    },
+  };
+  const { hosts, ...goal } = built(clusterOf(1, 0, { file }));
+  const files = await supportFiles({ ...goal, redactor: new Redactor() }, hosts, async () => ({}));
+  expect(files['cp1/facts.txt']).toContain('staticPodURLHeader');
+  expect(Object.keys(files).filter((name) => files[name].includes('swordfish'))).toEqual([]);
+});
+
+test('the advice for a lost quorum is a whole command', () => {
+  const [lost] = diagnosed(({ cp1, cp2, cp3 }) => {
+    for (const { facts } of [cp1, cp2, cp3]) facts.etcdMembers = undefined;
+  });
+  expect(lost.fix).toContain('`keelson restore --from-survivor HOST --confirm prod`');
+});
+
+test.each(['cp1', 'cp3'])('%s is blamed for an etcd of its own, and not the majority', (name) => {
+  const findings = diagnosed((hosts) => {
+    hosts[name].facts.etcdMembers = [memberFor(hosts[name], { id: 'another' })];
+  });
+  expect(titles(findings)).toEqual([`etcd-cluster-id-mismatch ${name}`]);
+});
+
+test.each([
+  [true, 'etcd-stale-member cp3'],
+  [false, 'etcd-member-unhealthy cp3'],
+])('a member without data, with started %s, is %s', (started, expected) => {
+  const findings = diagnosed(({ cp1, cp2, cp3 }) => {
+    for (const { facts } of [cp1, cp2])
+      facts.etcdMembers = [memberFor(cp1), memberFor(cp2), memberFor(cp3, { started })];
+    cp3.facts.etcdMembers = undefined;
+    cp3.facts.present.delete('/var/lib/etcd/member');
+  });
+  expect(titles(findings)).toEqual([expected]);
+});
+
+test.each(['initContainerStatuses', 'containerStatuses'])(
+  'the log read is that of the failing one of %s',
+  async (list) => {
+    const pod = {
+      metadata: { name: 'agent', namespace: 'kube-system' },
+      spec: { nodeName: 'w1', containers: [{ name: 'first' }] },
+      status: { [list]: [{ name: 'failing', restartCount: 3, state: { waiting: { reason: 'CrashLoopBackOff' } } }] },
+    };
+    const text = async ({ path }) =>
+      path.endsWith('container=failing') ? 'exec format error' : 'address already in use';
+    const api = {
+      get: async () => ({ items: [pod], metadata: {} }),
+      list: async () => [],
+      listMetadata: async () => [],
+      connection: async () => ({ text }),
+    };
+    const { findings } = await examineApi(api, new AbortController().signal);
+    expect(titles(findings)).toEqual(['wrong-architecture w1', 'system-pod-failing w1']);
+  },
+);
 
 const disk = (free, freeInodes) => [{ path: '/var/lib/kubelet', size: 100e9, free, inodes: 1000, freeInodes }];
 
