@@ -179,13 +179,13 @@ export const ETCD = define({
       'An etcd in the cluster seems to keep its data on a volume that does not last.',
       'An emptyDir is erased with its pod, and with it every CRD and object of that control plane, such as Karmada’s.',
       'Look at the volumes of the etcd StatefulSet and the age of its pod. If the data is persistent, the CRDs were never installed.',
-      'Move etcd to a PersistentVolume, then restore a snapshot or install the CRDs again.',
+      'While it has its data, do not restart it or its node: run `etcdctl snapshot save FILE` first. Then move etcd to a PersistentVolume, and restore a snapshot or install the CRDs again.',
     ],
     zh: [
       '集群中某个 etcd 的数据似乎放在非持久卷上。',
       'emptyDir 随 Pod 一起清除，该控制平面（如 Karmada）的所有 CRD 和对象也随之丢失。',
       '查看 etcd StatefulSet 的卷及其 Pod 的创建时间。若数据是持久的，则 CRD 从未安装。',
-      '把 etcd 迁到 PersistentVolume，然后恢复快照或重新安装 CRD。',
+      '只要数据还在，就不要重启它或它所在的节点，请先运行 `etcdctl snapshot save FILE`。之后再把 etcd 迁到 PersistentVolume，并恢复快照或重新安装 CRD。',
     ],
   },
 });

@@ -29,6 +29,13 @@ export const DOCTOR: Catalogue = {
       fix: '用 `etcdctl alarm list` 找到该成员，停止它，再对其主机运行 `keelson apply --replace`。',
     },
   },
+  'etcd-space-quota': {
+    en: 'etcd is close to its quota, or has reached it.',
+    zh: {
+      message: 'etcd 数据库已接近或达到配额；达到配额后将拒绝写入。',
+      fix: '删除占用空间的对象，或调大 etcd.extraArgs 中的 quota-backend-bytes，再按上面的提示压缩、整理碎片并解除告警。',
+    },
+  },
   'inodes-exhausted': {
     en: "A data folder's file system has almost no free inodes.",
     zh: {

@@ -59,3 +59,13 @@ test.each(['not-an-id', 'constructor'])('the unknown id %s stays in English', (i
   const finding = error(id, 'Something.', 'Mend it.');
   expect(localize([finding], 'zh')).toEqual([finding]);
 });
+
+test('an etcd that still has its data is saved before it is moved', () => {
+  const [found] = localize([error('etcd-data-not-persistent', 'It is on an emptyDir.', 'Save it.')], 'zh');
+  expect(found?.fix).toMatch(/不要重启.*etcdctl snapshot save.*迁到 PersistentVolume/);
+});
+
+test('an etcd that is only close to its quota is not said to have reached it', () => {
+  const [found] = localize([warning('etcd-space-quota', 'etcd is close to its quota.', 'Shrink it.')], 'zh');
+  expect(found?.message).toContain('接近');
+});
