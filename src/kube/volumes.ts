@@ -2,26 +2,33 @@ import type { KubeClient } from './client.js';
 import type { KubeObject } from './objects.js';
 
 type Term = { key: string; operator: string; values?: string[] };
+type Selector = { matchExpressions?: Term[]; matchFields?: Term[] };
 
 interface Volume extends KubeObject {
   spec: {
     claimRef?: { namespace: string; name: string };
-    nodeAffinity?: { required?: { nodeSelectorTerms: { matchExpressions?: Term[]; matchFields?: Term[] }[] } };
+    nodeAffinity?: { required?: { nodeSelectorTerms: Selector[] } };
   };
 }
 
-/** Claimed volumes that only one node can mount, by that node's name. Storage drivers each have a label of their own for it. */
+/**
+ * All conditions of a term must hold, so one that allows a single value is enough to pin it. Which of them names the
+ * node cannot be told: storage drivers each have a label of their own for it, and some add others, such as a rack.
+ */
+const pinsOf = ({ matchExpressions = [], matchFields = [] }: Selector): string[] =>
+  [...matchExpressions, ...matchFields].flatMap(({ key, operator, values = [] }) =>
+    operator === 'In' && new Set(values).size === 1 && !/(zone|region)$/.test(key) ? values : [],
+  );
+
+/** Claimed volumes that only one node can mount, to be looked up by that node's name. Other keys mean nothing. */
 export async function localVolumes(api: Pick<KubeClient, 'list'>): Promise<Map<string, string[]>> {
   const byNode = new Map<string, string[]>();
   for (const { metadata, spec } of await api.list<Volume>('/api/v1/persistentvolumes')) {
-    const terms = spec.nodeAffinity?.required?.nodeSelectorTerms ?? [];
-    const nodes = terms
-      .flatMap(({ matchExpressions = [], matchFields = [] }) => [...matchExpressions, ...matchFields])
-      .flatMap(({ key, operator, values = [] }) => (operator === 'In' && !/(zone|region)$/.test(key) ? values : []));
-    const [node, ...others] = new Set(nodes);
-    if (!node || others.length > 0 || !spec.claimRef) continue;
+    if (!spec.claimRef) continue;
+    const [first = [], ...others] = (spec.nodeAffinity?.required?.nodeSelectorTerms ?? []).map(pinsOf);
     const line = `${metadata.name}, claimed by ${spec.claimRef.namespace}/${spec.claimRef.name}`;
-    byNode.set(node, [...(byNode.get(node) ?? []), line]);
+    for (const node of new Set(first))
+      if (others.every((pins) => pins.includes(node))) byNode.set(node, [...(byNode.get(node) ?? []), line]);
   }
   return byNode;
 }
