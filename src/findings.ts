@@ -52,7 +52,11 @@ export class InputError extends KeelsonError {}
 
 export const usage = (message: string, fix: string): InputError => new InputError(error('usage', message, fix));
 
-export const messageOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause));
+export function messageOf(cause: unknown): string {
+  // What Node.js throws when every address of a name has failed has no message of its own.
+  if (cause instanceof AggregateError && !cause.message) return cause.errors.map(messageOf).join('; ');
+  return cause instanceof Error ? cause.message : String(cause);
+}
 
 export function findingsOf(cause: unknown): Finding[] {
   if (cause instanceof KeelsonError) return cause.findings;

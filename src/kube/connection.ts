@@ -37,11 +37,13 @@ export function reasonOf(body: string): string {
     const { message, details } = JSON.parse(body);
     // Only the cause of a refused eviction names the budget.
     const causes: { reason: string; message: string }[] = details?.causes ?? [];
-    return causes.find(({ reason }) => reason === 'DisruptionBudget')?.message ?? message;
+    const reason = causes.find(({ reason }) => reason === 'DisruptionBudget')?.message ?? message;
+    if (typeof reason === 'string') return reason;
   } catch {
-    // A health endpoint lists every check; only the failed ones matter.
-    return body.match(/^\[-\].*/gm)?.join('; ') ?? body.trim().slice(0, 400);
+    // Read as text below, like the JSON of a gateway in front of the API.
   }
+  // A health endpoint lists every check; only the failed ones matter.
+  return body.match(/^\[-\].*/gm)?.join('; ') ?? body.trim().slice(0, 400);
 }
 
 /** How a cluster that Keelson did not build may differ. */

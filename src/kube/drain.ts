@@ -65,10 +65,12 @@ async function evict(api: KubeClient, pod: Pod): Promise<string> {
 async function empty(api: KubeClient, host: string, { seconds, signal }: Draining): Promise<void> {
   let reasons: string[] = [];
   await waitFor({ what: `the pods on ${host} to leave`, seconds, signal }, async () => {
+    reasons = [];
     reasons = await Promise.all((await podsOn(api, host)).map((pod) => evict(api, pod)));
     return reasons.length === 0;
   }).catch((cause) => {
-    if (!(cause instanceof WaitError)) throw cause;
+    // Without reasons, it was the client's wait for the API that ran out.
+    if (!(cause instanceof WaitError) || reasons.length === 0) throw cause;
     const message = `${host} could not be drained, so it was not changed. ${reasons[0]}`;
     const fix =
       'Make room for the pods elsewhere, loosen the budget or raise `rollout.drainSeconds`. Then run it again.';

@@ -14,6 +14,7 @@ type Fields = Record<string, string | undefined>;
 type Exec = { command: string; args?: string[]; env?: { name: string; value: string }[]; apiVersion?: string };
 
 const PLUGIN_SECONDS = 30;
+const CONNECT_SECONDS = 5;
 
 const invalid = (file: string, what: string) =>
   new InputError(
@@ -51,6 +52,7 @@ async function pluginCredentials(
   { command, args = [], env, apiVersion }: Exec,
   signal: AbortSignal,
 ): Promise<Fields> {
+  if (typeof command !== 'string') throw invalid(file, 'has an exec plugin without a command');
   const given = Object.fromEntries((env ?? []).map(({ name, value }) => [name, value]));
   const info = JSON.stringify({ apiVersion, kind: 'ExecCredential', spec: { interactive: false } });
   const program = command.includes('/') ? resolve(dirname(file), command) : command;
@@ -100,9 +102,11 @@ export async function serverIn(file: string, signal: AbortSignal) {
   };
   async function dial() {
     const socket = connect(Number(url.port || 443), address);
-    await once(socket, 'connect', { signal: AbortSignal.timeout(scaled(5) * 1000) }).catch((cause) =>
-      Promise.reject(socket.destroy() && cause),
-    );
+    const limit = AbortSignal.timeout(scaled(CONNECT_SECONDS) * 1000);
+    await once(socket, 'connect', { signal: limit }).catch((cause) => {
+      socket.destroy();
+      throw limit.aborted ? new Error(`No connection within ${scaled(CONNECT_SECONDS)} s.`) : cause;
+    });
     return socket;
   }
   return {
