@@ -1,8 +1,10 @@
 import { CommanderError } from 'commander';
 import { error, InputError } from '../findings.js';
 import { loadLanguage } from './language.js';
-import { failure, report } from './output.js';
+import { failure, outliveReaders, report } from './output.js';
 import { createProgram } from './program.js';
+
+outliveReaders(process.stdout, process.stderr);
 
 const program = createProgram();
 

@@ -60,3 +60,14 @@ export const failure = (cause: unknown): Outcome => ({
 });
 
 export const onProgress = (message: string): void => void process.stderr.write(`${plain(message)}\n`);
+
+/**
+ * Ctrl-C also ends the `tee` that reads a run, and `head` leaves early. Unheard, the next write would end the process
+ * in the middle of its work. Any other failure to write the result, such as a full disk, still does.
+ */
+export function outliveReaders(stdout: NodeJS.EventEmitter, stderr: NodeJS.EventEmitter): void {
+  stderr.on('error', () => {});
+  stdout.on('error', (cause: NodeJS.ErrnoException) => {
+    if (cause.code !== 'EPIPE') throw cause;
+  });
+}
