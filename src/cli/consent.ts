@@ -20,6 +20,15 @@ export async function ask(question: string, signal: AbortSignal): Promise<boolea
   return /^y(es)?$/i.test(answer.trim());
 }
 
+/** The outcome of a plan that got no consent. */
+export function refused(outcome: Outcome, interactive: boolean): Outcome {
+  const message = interactive
+    ? 'The plan was not approved.'
+    : 'The plan has steps, and there is no terminal to ask on.';
+  const refusal = error('consent-required', message, 'Answer yes on a terminal, or pass --yes.');
+  return { ...outcome, findings: [refusal, ...outcome.findings], exitCode: interactive ? 1 : 2 };
+}
+
 function summary({ spec }: Cluster, { outcome, ready, kubeconfig, tunnel, log }: ApplyResult): string {
   if (outcome === 'unchanged') return NOTHING_TO_DO;
   if (outcome === 'declined') return 'Nothing was changed.';
@@ -54,10 +63,6 @@ export async function withConsent(
   const onEvent: ApprovalOptions['onEvent'] = (event) => progress.onEvent(event);
   const result = await operation({ signal, approve, onEvent, onProgress }).finally(() => progress.end());
   const { findings, ...data } = result;
-  if (result.outcome !== 'declined') return { findings, data, text: summary(cluster, result) };
-  const message = interactive
-    ? 'The plan was not approved.'
-    : 'The plan has steps, and there is no terminal to ask on.';
-  const refusal = error('consent-required', message, 'Answer yes on a terminal, or pass --yes.');
-  return { findings: [refusal, ...findings], data, text: summary(cluster, result), exitCode: interactive ? 1 : 2 };
+  const outcome = { findings, data, text: summary(cluster, result) };
+  return result.outcome === 'declined' ? refused(outcome, interactive) : outcome;
 }

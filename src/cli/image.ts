@@ -1,23 +1,17 @@
 import type { Command } from 'commander';
 import type { PushedImage } from '../operations/image-push.js';
 import { action } from './action.js';
-import { fromEnvironment, loginOf, portOf } from './adopt.js';
+import { type LoginOptions, sshOf, withLogin } from './login.js';
 import { operateAnywhere } from './operate.js';
 import { failure, onProgress, plain } from './output.js';
 
-interface Options {
+interface Options extends LoginOptions {
   to?: string;
   url?: string;
   name?: string;
   build?: string;
   ca?: string;
   skipUrlCheck?: boolean;
-  user?: string;
-  port?: string;
-  identityFile?: string;
-  sshConfig?: string;
-  jump?: string;
-  passwordEnv?: string;
 }
 
 const OUTCOMES = { created: 'published', replaced: 'replaced', unchanged: 'already there' };
@@ -35,12 +29,8 @@ const push = action<Options>(
   (options, [source]) =>
     operateAnywhere(options, async (cluster, signal) => {
       const { pushImages } = await import('../operations/image-push.js');
-      const { to, url, name, build, ca, skipUrlCheck, user, identityFile } = options;
-      const ssh = {
-        ...{ user, port: portOf(options.port), identityFile, configFile: options.sshConfig },
-        password: fromEnvironment(options.passwordEnv),
-        jump: options.jump === undefined ? undefined : loginOf(options.jump),
-      };
+      const { to, url, name, build, ca, skipUrlCheck } = options;
+      const ssh = sshOf(options);
       const images: PushedImage[] = [];
       const outcome = await pushImages({
         ...{ cluster, source, to, url, name, build, ca, skipUrlCheck, ssh, signal, onProgress },
@@ -53,7 +43,7 @@ const push = action<Options>(
 );
 
 export function addImage(program: Command): void {
-  program
+  const command = program
     .command('image')
     .description('publish disk images for virtual machines')
     .command('push')
@@ -64,12 +54,6 @@ export function addImage(program: Command): void {
     .option('--name <name>', "name on the server; alone, it picks one of the cluster file's images")
     .option('--build <command>', 'a shell line to run first')
     .option('--ca <file>', "PEM file of the CA that signed the web server's certificate")
-    .option('--skip-url-check', 'do not read the image back, where this machine cannot reach the URL')
-    .option('--user <user>', 'SSH login name')
-    .option('--port <port>', 'port of sshd')
-    .option('--identity-file <file>', 'SSH private key')
-    .option('--ssh-config <file>', 'an ssh_config file, read in place of ~/.ssh/config')
-    .option('--jump <host>', 'a jump host, as [user@]host[:port]')
-    .option('--password-env <name>', 'environment variable that holds the SSH password')
-    .action(push);
+    .option('--skip-url-check', 'do not read the image back, where this machine cannot reach the URL');
+  withLogin(command).action(push);
 }

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
-import { error } from '../findings.js';
 import type { CourseOptions, RescueResult } from '../karmada/rescue/course.js';
 import type { StorageOptions } from '../karmada/rescue/target.js';
 import type { KarmadaTarget } from '../operations/karmada.js';
 import { megabytes } from '../util/text.js';
 import { collect, type GlobalOptions } from './action.js';
 import { describe } from './backup.js';
-import { ask } from './consent.js';
+import { ask, refused } from './consent.js';
 import { onHostCluster } from './karmada-target.js';
 import { type Outcome, onProgress, plain, printFindings } from './output.js';
 
@@ -34,13 +33,8 @@ async function withApproval(
     const lines = [`Karmada runs on the folder ${data.folder} of its volume.`, data.backup && `Backup: ${data.backup}`];
     return { findings, data, text: lines.filter(Boolean).join('\n') };
   }
-  const text = TEXTS[data.outcome];
-  if (data.outcome === 'unchanged') return { findings, data, text };
-  const message = interactive
-    ? 'The plan was not approved.'
-    : 'The plan has steps, and there is no terminal to ask on.';
-  const refusal = error('consent-required', message, 'Answer yes on a terminal, or pass --yes.');
-  return { findings: [refusal, ...findings], data, text, exitCode: interactive ? 1 : 2 };
+  const outcome = { findings, data, text: TEXTS[data.outcome] };
+  return data.outcome === 'declined' ? refused(outcome, interactive) : outcome;
 }
 
 const backup = onHostCluster<{ output?: string; overwrite?: boolean; recipient?: string[] }>(

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { count } from '../util/text.js';
 import { action } from './action.js';
 
 export function addValidate(program: Command): void {
@@ -11,8 +12,7 @@ export function addValidate(program: Command): void {
           const { loadCluster } = await import('../config/load.js');
           const { cluster, findings } = await loadCluster(file);
           const { name, kubernetes, hosts } = cluster.spec;
-          const size = `${hosts.length} ${hosts.length === 1 ? 'host' : 'hosts'}`;
-          const text = `${file} is valid: cluster ${name}, Kubernetes ${kubernetes.version}, ${size}.`;
+          const text = `${file} is valid: cluster ${name}, Kubernetes ${kubernetes.version}, ${count(hosts.length, 'host')}.`;
           return { findings, data: { config: cluster.spec }, text };
         },
         { config: null },
