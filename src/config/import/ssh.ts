@@ -58,6 +58,8 @@ function jumpTo(target: string | undefined, more: Tree = {}): Tree | undefined {
 
 function jumpOfCommand(command: string): Tree | undefined {
   if (!/^ssh\s/.test(command) || !command.includes('%h')) return undefined;
+  // The value of such an option would be taken for the jump host.
+  if (/\s-[BbcDEeIJLmORSw]/.test(command)) return undefined;
   const option = (letter: string) => new RegExp(`\\s-${letter} ?(\\S+)`).exec(command)?.[1];
   const [, target] = command.replace(/\s-[WpiloF] ?\S+|\s-\w+/g, '').split(/\s+/);
   return jumpTo(target, { user: option('l'), port: numberOr(option('p')), identityFile: option('i') });
@@ -73,8 +75,9 @@ function fromArguments(reading: Reading, variable: Variable | undefined): Tree {
     return '';
   };
   const rest = (textOf(variable) ?? '')
-    .replace(/-o ?["']?ProxyCommand[= ]["']?([^"']+)["']?/i, (all, command) =>
-      take('jump', jumpOfCommand(command), all),
+    // Only its name is left, so that the command's own options are not read as the host's.
+    .replace(/-o ?["']?ProxyCommand[= ]["']?([^"']+)["']?/i, (_, command) =>
+      take('jump', jumpOfCommand(command), 'ProxyCommand'),
     )
     .replace(/(?:-J ?|-o ?["']?ProxyJump[= ])["']?([^\s"']+)["']?/i, (all, target) => take('jump', jumpTo(target), all))
     .replace(/(?:^|\s)-F ?([^\s"']+)/, (all, file) => take('configFile', file, all));

@@ -111,3 +111,13 @@ it.each([
   expect(result.config.kubernetes).toEqual({ version: '1.34.0' });
   expect(said(result, 'substitution').filter((each) => each.startsWith('kube_version'))).toHaveLength(reports);
 });
+
+it.each(['-J outer.example.net', '-c aes128-ctr'])(
+  'the value of %s in a ProxyCommand is no jump host',
+  async (option) => {
+    const command = `ssh ${option} -W %h:%p gate.example.net`;
+    const result = await imported(`${SMALL}[all:vars]\nansible_ssh_common_args='-o ProxyCommand="${command}"'\n`);
+    expect(result.config.ssh).toBeUndefined();
+    expect(said(result, 'variable-not-carried')).toEqual([expect.stringContaining('ansible_ssh_common_args')]);
+  },
+);
