@@ -1,36 +1,15 @@
-import { type Document, parseAllDocuments, visit } from 'yaml';
+import type { Document } from 'yaml';
 import { fullName } from '../artifacts/references.js';
 import { IMAGE } from '../config/artifact-schema.js';
 import { error, InputError } from '../findings.js';
 import type { KubeObject } from '../kube/objects.js';
+import { goDocuments } from '../util/yaml.js';
 
 export type Doc = KubeObject & { apiVersion: string; kind: string };
 
 export const isCrd = ({ kind }: Doc): boolean => kind === 'CustomResourceDefinition';
 export const hookOf = ({ metadata }: Doc): string | undefined => metadata.annotations?.['helm.sh/hook'];
 export const titleOf = ({ kind, metadata }: Pick<Doc, 'kind' | 'metadata'>): string => `${kind} ${metadata.name}`;
-
-/** Kubernetes reads YAML 1.1, without its dates and its numbers in base 60. */
-const YAML: Parameters<typeof parseAllDocuments>[1] = {
-  version: '1.1',
-  uniqueKeys: false,
-  prettyErrors: false,
-  logLevel: 'error',
-  customTags: (tags) =>
-    tags.filter(
-      (tag) =>
-        typeof tag === 'string' || !(tag.tag.endsWith(':timestamp') || ('format' in tag && tag.format === 'TIME')),
-    ),
-};
-
-/** The library takes `.` and `e1000` for numbers, and makes NaN of them. To Kubernetes they are text. */
-function keepAsText(document: Document): void {
-  visit(document, {
-    Scalar(_, node) {
-      if (Number.isNaN(node.value)) node.value = node.source;
-    },
-  });
-}
 
 /** The objects in a text. No error quotes it, since it may hold Secrets. */
 export function documentsIn(text: string, what: string): Doc[] {
@@ -43,14 +22,13 @@ export function documentsIn(text: string, what: string): Doc[] {
       ),
     );
   function contentOf(document: Document) {
-    keepAsText(document);
     try {
       return document.toJS({ maxAliasCount: 10_000 });
     } catch {
       throw invalid('has an alias without an anchor, or too many');
     }
   }
-  const objects = [...parseAllDocuments(text, YAML)].flatMap((document) => {
+  const objects = goDocuments(text).flatMap((document) => {
     const [fault] = document.errors;
     if (fault)
       throw invalid(`is not valid YAML at line ${text.slice(0, fault.pos[0]).split('\n').length} (${fault.code})`);

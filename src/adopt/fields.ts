@@ -1,20 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { parse } from 'yaml';
 import { type Fields, isFields } from '../util/objects.js';
+import { goValue } from '../util/yaml.js';
 
 export const fieldsOf = (value: unknown): Fields => (isFields(value) ? value : {});
 
-/** A file of someone else's may hold anything, and the parser's errors would quote it. */
-export function yamlFields(text = ''): Fields {
-  try {
-    return fieldsOf(parse(text, { version: '1.1', logLevel: 'error' }));
-  } catch {
-    return {};
-  }
-}
-
-export const omit = <T>(fields: Record<string, T>, keys: readonly string[]): Record<string, T> =>
-  Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));
+/** A file of someone else's may hold anything. */
+export const yamlFields = (text = ''): Fields => fieldsOf(goValue(text));
 
 /** Without the values that `drop` names, at any depth, and without the maps that this leaves empty. */
 export function pruned(fields: Fields, drop: (value: unknown, path: string[]) => boolean, at: string[] = []): Fields {

@@ -3,7 +3,8 @@ import type { SharedPart } from '../distros/distribution.js';
 import { recipeText } from '../distros/documents.js';
 import type { KubeClient } from '../kube/client.js';
 import { inSystem, type KubeObject, named } from '../kube/objects.js';
-import { beyond, fieldAt, omit, pruned, yamlFields } from './fields.js';
+import { omit } from '../util/objects.js';
+import { beyond, fieldAt, pruned, yamlFields } from './fields.js';
 import { readPod } from './static-pods.js';
 
 const STANDARD = {

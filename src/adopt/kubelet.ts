@@ -2,8 +2,9 @@ import { OWNED, OWNED_FLAGS } from '../config/owned.js';
 import { serviceAddress } from '../distros/kubeadm/kubelet-config.js';
 import { CA, KUBELET, MANIFESTS } from '../distros/kubeadm/paths.js';
 import { type Inheritance, KUBELET_CLIENT } from '../facts/inheritance.js';
+import { omit } from '../util/objects.js';
 import { certificateOf } from '../util/x509.js';
-import { beyond, type Carried, flagsOf, omit, pruned, yamlFields } from './fields.js';
+import { beyond, type Carried, flagsOf, pruned, yamlFields } from './fields.js';
 import { holdsSecret } from './static-pods.js';
 
 /** They choose the runtime or repeat a field that Keelson sets, and most are gone from newer kubelets. */

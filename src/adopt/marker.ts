@@ -1,7 +1,8 @@
 import { type ClusterSpec, clusterSchema, type HostSpec } from '../config/schema.js';
 import { recipeText } from '../distros/documents.js';
+import { omit } from '../util/objects.js';
 import { digestOf } from '../util/text.js';
-import { beyond, omit } from './fields.js';
+import { beyond } from './fields.js';
 
 /** A change to one of these needs nothing installed on a running host. */
 const APART = [

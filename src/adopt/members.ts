@@ -2,7 +2,7 @@ import { byName, isControlPlane } from '../config/cluster.js';
 import type { Role, Taint } from '../config/schema.js';
 import type { Seen } from '../facts/host.js';
 import { addressOf, type Node } from '../kube/objects.js';
-import { omit } from './fields.js';
+import { omit } from '../util/objects.js';
 import { podOf } from './static-pods.js';
 import type { ApiSurvey } from './survey.js';
 

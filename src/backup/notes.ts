@@ -2,13 +2,13 @@ import { stringify } from 'yaml';
 import { managedHosts } from '../adopt/planning.js';
 import { byName, type Cluster } from '../config/cluster.js';
 import type { Seen } from '../facts/host.js';
-import { without } from '../host/records.js';
 import { type ClusterStep, hostStep, type Situation, STEP } from '../lifecycle/context.js';
 import { droppedMembers } from '../lifecycle/identity.js';
 import { idsOf } from '../lifecycle/sequence.js';
 import type { Standing } from '../lifecycle/standing.js';
 import { type TextFile, writeFile } from '../remote/files.js';
 import { sh } from '../remote/shell.js';
+import { omit } from '../util/objects.js';
 import { digestOf } from '../util/text.js';
 import { aboutOf } from './manifest.js';
 import { ON_HOST, SERVICE } from './paths.js';
@@ -20,8 +20,8 @@ const STEERING = ['ssh', 'artifacts', 'rollout', 'checks', 'hosts'];
 export const textOf = ({ text, spec }: Cluster): string => text ?? stringify(spec);
 
 function meaningOf({ spec }: Cluster, clusterId: string): string {
-  const hosts = spec.hosts.toSorted(byName).map((host) => without(host, ['ssh']));
-  return `${digestOf(JSON.stringify([clusterId, without(spec, STEERING), hosts]))}\n`;
+  const hosts = spec.hosts.toSorted(byName).map((host) => omit(host, ['ssh']));
+  return `${digestOf(JSON.stringify([clusterId, omit(spec, STEERING), hosts]))}\n`;
 }
 
 /** The digest goes last, since a plan takes it to mean that the rest is there. */

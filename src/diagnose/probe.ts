@@ -2,6 +2,7 @@ import { readerOf } from '../facts/fact.js';
 import { listeners } from '../facts/network.js';
 import { type Attempt, connections, startListener, stopListener } from '../facts/preflight-probes.js';
 import { CommandError, type Remote } from '../remote/remote.js';
+import { groupBy } from '../util/group.js';
 import { forHosts } from '../util/semaphore.js';
 import type { Examined } from './examined.js';
 import { listensOn, needsListener, type Path, type Tried } from './reachability.js';
@@ -19,10 +20,9 @@ async function atEach<T>(
   paths: readonly Path[],
   work: (host: Examined, own: Path[]) => Promise<T>,
 ) {
-  const groups = new Map<Examined, Path[]>();
-  for (const path of paths) groups.set(path[end], [...(groups.get(path[end]) ?? []), path]);
+  const groups = groupBy(paths, (path) => path[end].name).map((own) => [own[0][end], own] as const);
   return new Map(
-    await forHosts([...groups], async ([host, own]) => [host, await work(host, own).catch(unanswered)] as const),
+    await forHosts(groups, async ([host, own]) => [host, await work(host, own).catch(unanswered)] as const),
   );
 }
 

@@ -4,6 +4,7 @@ import type { Seen } from '../facts/host.js';
 import { type Attempt, PROBE_PROGRAM } from '../facts/preflight-probes.js';
 import { error, type Finding, info } from '../findings.js';
 import { portsOf } from '../network/ports.js';
+import { groupBy } from '../util/group.js';
 import { count } from '../util/text.js';
 import { BY_APPLY, type Examined, interfaceOf, isNew } from './examined.js';
 
@@ -75,14 +76,9 @@ function findingFor({ spec }: Cluster, { to, port, program, outcome }: Tried, al
 
 /** One finding for each port and outcome, however many hosts met it. */
 export function reachabilityFindings(cluster: Cluster, tried: readonly Tried[], leftOut = 0): Finding[] {
-  const groups = new Map<string, [Tried, ...Tried[]]>();
-  for (const each of tried.filter(({ outcome }) => outcome !== 'open')) {
-    const key = `${each.to.name} ${each.port} ${each.outcome}`;
-    const group = groups.get(key);
-    if (group) group.push(each);
-    else groups.set(key, [each]);
-  }
-  const findings = [...groups.values()].map((group) => findingFor(cluster, group[0], group));
+  const failed = tried.filter(({ outcome }) => outcome !== 'open');
+  const groups = groupBy(failed, ({ to, port, outcome }) => `${to.name} ${port} ${outcome}`);
+  const findings = groups.map((group) => findingFor(cluster, group[0], group));
   if (leftOut === 0) return findings;
   const message = `A sample of ${count(tried.length, 'connection')} was tried; ${leftOut} more were not tested.`;
   return [...findings, info('reachability-untested', message, 'Make sure that hosts of one role have the same rules.')];

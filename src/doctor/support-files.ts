@@ -1,7 +1,7 @@
 import type { Cluster } from '../config/cluster.js';
 import type { Distribution } from '../distros/distribution.js';
-import { without } from '../host/records.js';
 import type { Redactor } from '../remote/redact.js';
+import { omit } from '../util/objects.js';
 import type { Patient } from './vitals.js';
 
 function plain(key: string, value: unknown): unknown {
@@ -25,7 +25,7 @@ export async function supportFiles(
     [
       `${host.name}/facts.txt`,
       text({
-        ...without(host.facts, ['texts', 'inheritance']),
+        ...omit(host.facts, ['texts', 'inheritance']),
         own: distribution.shareable?.(host.facts),
         ...host.vitals,
       }),

@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Cluster } from '../config/cluster.js';
 import { endpointOf } from '../config/layout.js';
 import type { Seen } from '../facts/host.js';
-import { restore, without } from '../host/records.js';
+import { restore } from '../host/records.js';
 import { applySetup, diffOf, type Setup } from '../host/setup.js';
 import { removeRules, stop } from '../host/teardown.js';
 import { type ClusterStep, hostStep } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
 import { memoised } from '../util/memo.js';
+import { omit } from '../util/objects.js';
 import { asFile } from '../util/text.js';
 import { ENDPOINT_CHAIN, LOOP_BACK_UNIT, loopBackSetups, loopBackWatch } from './loop-back.js';
 import { foundListens, proxySetups, proxyWatch } from './proxy.js';
@@ -63,8 +64,8 @@ export function retireEndpointSteps(cluster: Cluster, host: Seen, ghosts: readon
         await run.remote(host).run(removal);
         for (const setup of changing) await applySetup(run, host, setup);
         await run.records.update(host, (old) => ({
-          files: without(old.files, paths),
-          units: without(old.units, units),
+          files: omit(old.files, paths),
+          units: omit(old.units, units),
         }));
       },
     },

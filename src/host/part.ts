@@ -2,8 +2,9 @@ import type { Cluster } from '../config/cluster.js';
 import type { Seen, Watch } from '../facts/host.js';
 import type { ClusterStep, HostStepName } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
+import { omit } from '../util/objects.js';
 import { asFile } from '../util/text.js';
-import { restore, without } from './records.js';
+import { restore } from './records.js';
 import { type Setup, setupSteps } from './setup.js';
 import { remember, staleKeys, takeBack, type Undo } from './undo.js';
 
@@ -51,8 +52,8 @@ export function partSteps(part: Part, cluster: Cluster, host: Seen): ClusterStep
     async run(run) {
       await step.run(run);
       await run.records.update(host, ({ files, units }) => ({
-        files: without(files, paths),
-        units: wish ? units : without(units, [part.unit]),
+        files: omit(files, paths),
+        units: wish ? units : omit(units, [part.unit]),
       }));
     },
   }));

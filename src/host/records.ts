@@ -18,9 +18,6 @@ export const restore = (path: string, original: boolean): Script =>
     ? sh`[ ! -e ${ORIGINALS + path} ] || cp -a --remove-destination ${ORIGINALS + path} ${path}`
     : sh`rm -f ${path}`;
 
-export const without = <T>(entries: Record<string, T>, keys: (string | undefined)[]): Record<string, T> =>
-  Object.fromEntries(Object.entries(entries).filter(([key]) => !keys.includes(key)));
-
 /** The hosts' records during a run. Steps of one host run side by side, so its writes take turns here. */
 export class RecordStore {
   readonly #records = new Map<string, HostRecord>();

@@ -1,8 +1,8 @@
 import { WARNING_DAYS } from '../certs/expiry.js';
 import type { Diagnosis, Health } from '../doctor/diagnosis.js';
+import { groupBy } from '../util/group.js';
 import { row } from './chart.js';
 import { day, percent } from './format.js';
-import { groupBy } from './group.js';
 import { badge, mark } from './health.js';
 import type { Labels } from './labels.js';
 import { type Content, fold, html, type Markup } from './markup.js';

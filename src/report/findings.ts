@@ -1,5 +1,5 @@
 import type { Finding } from '../findings.js';
-import { groupBy } from './group.js';
+import { groupBy } from '../util/group.js';
 import { badge } from './health.js';
 import type { Labels } from './labels.js';
 import { type Content, fold, html, type Markup, prose } from './markup.js';

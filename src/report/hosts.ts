@@ -1,5 +1,5 @@
 import type { HostHealth } from '../doctor/diagnosis.js';
-import { groupBy } from './group.js';
+import { groupBy } from '../util/group.js';
 import { badge, mark, worstFirst } from './health.js';
 import type { Labels } from './labels.js';
 import { type Content, fold, html, type Markup } from './markup.js';

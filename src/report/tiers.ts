@@ -1,5 +1,5 @@
 import type { Diagnosis, Health, HostHealth } from '../doctor/diagnosis.js';
-import { groupBy } from './group.js';
+import { groupBy } from '../util/group.js';
 import { worstFirst } from './health.js';
 import type { Labels } from './labels.js';
 

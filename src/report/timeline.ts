@@ -1,7 +1,7 @@
 import type { Diagnosis, TimedStep } from '../doctor/diagnosis.js';
+import { groupBy } from '../util/group.js';
 import { row, type Span } from './chart.js';
 import { duration, moment, percent } from './format.js';
-import { groupBy } from './group.js';
 import { badge, mark, type Tone } from './health.js';
 import type { Labels } from './labels.js';
 import { type Content, html, type Markup } from './markup.js';

@@ -17,3 +17,6 @@ export function required<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`${what} is missing.`);
   return value;
 }
+
+export const omit = <T>(entries: Record<string, T>, keys: readonly (string | undefined)[]): Record<string, T> =>
+  Object.fromEntries(Object.entries(entries).filter(([key]) => !keys.includes(key)));

@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { goValue } from '../../util/yaml.js';
 
 /** A flag's values, by its name. */
 export type Flags = Record<string, string[]>;
@@ -35,12 +35,7 @@ export function flagsOfWords(words: string[]): Flags {
 export function flagsOfFiles(texts: string[]): Flags {
   const flags: Flags = {};
   for (const text of texts) {
-    let found: unknown;
-    try {
-      found = parse(text, { version: '1.1', uniqueKeys: false, logLevel: 'error' });
-    } catch {
-      continue;
-    }
+    const found = goValue(text);
     for (const [key, value] of Object.entries(found instanceof Object ? found : {})) {
       const name = key.replace(/\+$/, '');
       flags[name] = [...(name === key ? [] : (flags[name] ?? [])), ...[value ?? ''].flat().map(String)];

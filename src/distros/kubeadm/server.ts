@@ -1,4 +1,3 @@
-import { parseAllDocuments } from 'yaml';
 import { select, versionAtLeast } from '../../artifacts/select.js';
 import { isControlPlane, isNode } from '../../config/cluster.js';
 import { setAside } from '../../etcd/restore.js';
@@ -9,6 +8,7 @@ import type { Run } from '../../lifecycle/context.js';
 import { runJob } from '../../remote/jobs.js';
 import { sh } from '../../remote/shell.js';
 import { required } from '../../util/objects.js';
+import { goDocuments } from '../../util/yaml.js';
 import type { InitialEtcd } from '../distribution.js';
 import { initConfig } from './config.js';
 import { keepingConfig } from './kubelet.js';
@@ -154,5 +154,5 @@ export async function dnsObjects(run: Run, host: Seen): Promise<KubeObject[]> {
     .replace(/^( +)readinessProbe:\n/m, '$&$1  periodSeconds: 2\n');
   // Older CoreDNS refuses to start on these lines of the cache block.
   const usable = versionAtLeast(version, '1.9.4') ? manifest : manifest.replace(/^ *disable .*\n/gm, '');
-  return parseAllDocuments(usable, { version: '1.1' }).flatMap((document) => document.toJS() ?? []);
+  return goDocuments(usable).flatMap((document) => document.toJS() ?? []);
 }

@@ -1,3 +1,4 @@
+import { omit } from '../../../src/util/objects.js';
 import { noteFiles } from '../../../src/backup/notes.js';
 import { ON_HOST } from '../../../src/backup/paths.js';
 import { isControlPlane, isEtcd, isNode, isServer } from '../../../src/config/cluster.js';
@@ -5,7 +6,6 @@ import * as k3s from '../../../src/distros/k3s/paths.js';
 import * as kubeadm from '../../../src/distros/kubeadm/paths.js';
 import { podPaths } from '../../../src/distros/kubeadm/recipes.js';
 import { SHARED_SECRETS } from '../../../src/distros/kubeadm/secrets.js';
-import { without } from '../../../src/host/records.js';
 import type { ClusterStep, Run, Situation } from '../../../src/lifecycle/context.js';
 import { ROUTES_SCRIPT, routesScript } from '../../../src/network/bridge.js';
 import { memberFor } from '../facts.js';
@@ -301,6 +301,6 @@ export async function perform(act: Act, step: ClusterStep): Promise<unknown> {
   await act.moment();
   facts.pending.delete(name);
   if (undone.length > 0)
-    await act.run.records.update({ name: step.host }, ({ files }) => ({ files: without(files, undone) }));
+    await act.run.records.update({ name: step.host }, ({ files }) => ({ files: omit(files, undone) }));
   if (name === 'control-plane') await act.until(() => act.world.serves(act.situation, step.host));
 }

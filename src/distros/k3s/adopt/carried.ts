@@ -1,6 +1,7 @@
-import { omit, pruned } from '../../../adopt/fields.js';
+import { pruned } from '../../../adopt/fields.js';
 import { clusterSchema } from '../../../config/schema.js';
 import type { Fields } from '../../../util/objects.js';
+import { omit } from '../../../util/objects.js';
 import { type Flags, isOn, lastOf, listOf } from '../effective.js';
 import { BUNDLED, NODE_KEYS } from '../schema.js';
 

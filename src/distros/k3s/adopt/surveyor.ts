@@ -1,9 +1,9 @@
-import { omit } from '../../../adopt/fields.js';
 import { unfit } from '../../../adopt/file.js';
 import type { Surveyor } from '../../../adopt/hooks.js';
 import { type MemberEntry, nodeEntry, serversFirst } from '../../../adopt/members.js';
 import { KeelsonError } from '../../../findings.js';
 import { NODES, type Node } from '../../../kube/objects.js';
+import { omit } from '../../../util/objects.js';
 import { lastOf } from '../effective.js';
 import { ownOf } from '../facts.js';
 import { describe, refusalsOf } from './describe.js';
