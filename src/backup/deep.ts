@@ -9,6 +9,8 @@ import { always, waitFor } from '../util/wait.js';
 /** Files in the working folder, so nothing on the network can reach this etcd, nor it anything. */
 const [CLIENT, PEER] = ['unix://client:0', 'unix://peer:0'];
 
+const USUAL_PREFIX = '/registry';
+
 /** Kubernetes stores these under other names than it serves them by. */
 const RESOURCES = new Map([
   ['minions', 'nodes'],
@@ -35,15 +37,27 @@ export interface Contents {
 
 type Ask = (...words: string[]) => ByteReader;
 
-async function contentsOf(ask: Ask): Promise<Contents> {
+/** An API server's `etcd-prefix` may be anything. Every cluster has this namespace under it. */
+async function prefixOf(ask: Ask): Promise<string> {
+  const known = '/namespaces/kube-system';
+  if ((await gather(ask('get', USUAL_PREFIX + known, '--keys-only').stream())).length > 0) return USUAL_PREFIX;
+  const keys = ask('get', '/', '--prefix', '--keys-only');
+  let prefix: string | undefined;
+  for (let key = await keys.line(); key !== undefined; key = await keys.line())
+    if (key.endsWith(known)) prefix ??= key.slice(0, -known.length);
+  return prefix ?? USUAL_PREFIX;
+}
+
+export async function contentsOf(ask: Ask): Promise<Contents> {
+  const prefix = await prefixOf(ask);
   const counts = new Map<string, number>();
   const keyNames = new Set<string>();
-  const keys = ask('get', '/registry/', '--prefix', '--keys-only');
+  const keys = ask('get', `${prefix}/`, '--prefix', '--keys-only');
   for (let key = await keys.line(); key !== undefined; key = await keys.line()) {
-    const resource = resourceOf(key);
+    const resource = resourceOf(USUAL_PREFIX + key.slice(prefix.length));
     if (resource) counts.set(resource, (counts.get(resource) ?? 0) + 1);
   }
-  const secrets = ask('get', '/registry/secrets/', '--prefix', '--print-value-only');
+  const secrets = ask('get', `${prefix}/secrets/`, '--prefix', '--print-value-only');
   for (let line = await secrets.line(); line !== undefined; line = await secrets.line()) {
     const name = /^k8s:enc:(?:secretbox|aescbc|aesgcm):v1:([^:]{1,200}):/.exec(line)?.[1];
     if (name) keyNames.add(name);

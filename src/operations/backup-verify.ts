@@ -38,10 +38,15 @@ function resultOf({ manifest, encrypted, keys }: Opened, { cluster }: VerifyOpti
   return { manifest, encrypted, findings };
 }
 
-function unreadableSecrets({ keys }: Opened, used: Set<string>): Finding[] {
+const encrypts = (name: string): boolean => /encryption/.test(name);
+
+export function unreadableSecrets({ keys, manifest }: Opened, used: Set<string>): Finding[] {
+  // A distribution without such a file keeps that key in the snapshot, under its token.
+  const files = distributionNamed(manifest.cluster.distribution)?.keys();
+  if (files && !files.some(({ name }) => encrypts(name))) return [];
   const held = new Set<string>();
   for (const [name, text] of keys) {
-    if (!/encryption/.test(name)) continue;
+    if (!encrypts(name)) continue;
     const note = (pair: { key: unknown; value: unknown }) =>
       void (`${pair.key}` === 'name' && held.add(`${pair.value}`));
     visit(parseDocument(text), { Pair: (_, pair) => note(pair) });

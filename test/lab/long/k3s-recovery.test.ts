@@ -41,7 +41,7 @@ describe('K3s with a proxy on each node and a CNI of the file', () => {
     const newest = 'ls -t /var/backups/keelson/*.tar | head -n 1';
     expect(await on(lab, 'cp2', `tar -xOf "$(${newest})" keys/token`)).toBe(tokens.server);
     ({ file } = await backUp(lab));
-    succeeded(await lab.keelson(['backup', 'verify', file, '--json']));
+    expect(succeeded(await lab.keelson(['backup', 'verify', file, '--deep', '--json'])).objects.nodes).toBe(4);
 
     await kubectl(lab, '-n', 'shop', 'delete', 'secrets,configmaps', '-l', 'kept');
     succeeded(await lab.keelson(['certs', 'rotate-token', '--yes', '--json']));
