@@ -21,7 +21,9 @@ program
   .catch(async (cause) => {
     if (!(cause instanceof CommanderError)) throw cause;
     if (cause.exitCode === 0) return;
-    const message = cause.code === 'commander.help' ? 'No command was given.' : cause.message.replace(/^error: /, '');
+    // The value of an unknown option may be a password.
+    const said = cause.message.replace(/^error: /, '').replace(/^(unknown option '(?:--[^=]*(?==)|-[^-])).*'/s, "$1'");
+    const message = cause.code === 'commander.help' ? 'No command was given.' : said;
     const ownArguments = process.argv.slice(0, [...process.argv, '--'].indexOf('--'));
     await loadLanguage(program);
     report(failure(new InputError(error('usage', message, 'See `keelson --help`.'))), ownArguments.includes('--json'));

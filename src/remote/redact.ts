@@ -28,6 +28,15 @@ const SHAPES: [RegExp, string][] = [
   [/(https?:\/\/)[^\s/:@]{1,2000}@/g, `$1${MASK}@`],
 ];
 
+const SHORTEST_PART = 4;
+
+/** A long line that was cut before it came here may end in the first part of a secret. */
+function withoutStart(cut: string, secret: string): string {
+  for (let length = Math.min(secret.length, cut.length); length >= SHORTEST_PART; length--)
+    if (cut.endsWith(secret.slice(0, length))) return cut.slice(0, -length) + MASK;
+  return cut;
+}
+
 export class Redactor {
   #secrets: string[] = [];
 
@@ -47,6 +56,9 @@ export class Redactor {
 
   clean(text: string): string {
     const known = this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-    return SHAPES.reduce((rest, [shape, mask]) => rest.replace(shape, mask), known);
+    const whole = known.includes('…')
+      ? known.replace(/^.*(?=…$)/gm, (cut) => this.#secrets.reduce(withoutStart, cut))
+      : known;
+    return SHAPES.reduce((rest, [shape, mask]) => rest.replace(shape, mask), whole);
   }
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Redactor } from '../../../src/remote/redact.js';
+import { lastLines } from '../../../src/util/text.js';
 import { awkwardText, SEEDED } from './support.js';
 
 function knowing(...secrets) {
@@ -48,4 +49,10 @@ test.each([
   `registry.example/pause@sha256:${'ab'.repeat(32)}`,
 ])('%j is left readable', (text) => {
   expect(knowing().clean(text)).toBe(text);
+});
+
+test('a secret that the cutting of a long line has split shows no part', () => {
+  const before = '- '.repeat(195);
+  const cut = lastLines(`${before}correct-horse-battery\nnext`, 2);
+  expect(knowing('correct-horse-battery').clean(cut)).toBe(`${before}[redacted]…\nnext`);
 });
