@@ -85,18 +85,22 @@ const skew = (a: Clock, b: Clock): number => Math.max(a.least - b.most, 0) + Mat
 const apart = (seconds: number) => `${Math.abs(seconds).toFixed(1)} s ${seconds > 0 ? 'ahead of' : 'behind'}`;
 const offset = ({ least, most }: Clock) => `offset from this machine: ${least.toFixed(1)} to ${most.toFixed(1)} s`;
 
-export const clocks = (hosts: readonly Omit<Examined, 'more'>[], { spec }: Cluster): Finding[] => {
+/** `mended`: `apply` is about to set up the time that the file asks for. */
+export const clocks = (hosts: readonly Omit<Examined, 'more'>[], { spec }: Cluster, mended = true): Finding[] => {
   const timed = hosts.flatMap((host) => (host.clock ? { ...host, clock: host.clock } : []));
   const usual = typical(timed, ({ clock }) => clock.least + clock.most, 0);
   if (!usual) return [];
   const { source } = spec.os.time;
-  const fix = 'Set the clock, or have Keelson keep it with `os.time.source`.';
+  const fix =
+    source === 'keep'
+      ? 'Set the clock, or have Keelson keep it with `os.time.source`.'
+      : 'Run `keelson apply`. If that has nothing to do, see `chronyc sources` on the host.';
   const findings = timed.flatMap(({ name, clock }) => {
     const seconds = skew(clock, usual.clock);
     if (Math.abs(seconds) < SKEW_SECONDS.warning) return [];
     const message = `The clock of ${name} is at least ${apart(seconds)} that of ${usual.name}.`;
     const where = { host: name, evidence: offset(clock) };
-    if (source !== 'keep') return info('clock-skew', message, BY_APPLY, where);
+    if (mended && source !== 'keep') return info('clock-skew', message, BY_APPLY, where);
     return (Math.abs(seconds) < SKEW_SECONDS.error ? warning : error)('clock-skew', message, fix, where);
   });
   const seconds = skew(usual.clock, { least: 0, most: 0 });
@@ -105,7 +109,7 @@ export const clocks = (hosts: readonly Omit<Examined, 'more'>[], { spec }: Clust
   const evidence = `${usual.name}: ${offset(usual.clock)}`;
   return [
     ...findings,
-    source === 'servers'
+    mended && source === 'servers'
       ? info('clock-wrong', message, BY_APPLY, { evidence })
       : warning('clock-wrong', message, 'Set whichever clock is wrong.', { evidence }),
   ];

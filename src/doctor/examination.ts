@@ -59,7 +59,7 @@ export function examineHosts(
     ...hostFindings(cluster, hosts),
     ...(hosts.length > 0 ? etcdFindings(cluster, distribution, all) : []),
     ...pathFindings(cluster, hosts),
-    ...clocks(all, cluster),
+    ...clocks(all, cluster, false),
     ...hosts.flatMap((host) => scheduleFindings(cluster, host, host.vitals)),
   ];
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { clocks } from '../../../src/diagnose/comparisons.js';
 import { examineApi, skewOf } from '../../../src/doctor/api-checks.js';
 import { explained, joined } from '../../../src/doctor/causes.js';
 import { examineHosts } from '../../../src/doctor/examination.js';
@@ -286,4 +287,11 @@ test.each([
 test("an error's reason is no secret", () => {
   const line = 'failed to fetch anonymous token: connection refused';
   expect(new Redactor().clean(line)).toBe(line);
+});
+
+test('a clock that is off is an error also where Keelson keeps the time', () => {
+  const hosts = [0, 0, 600].map((ahead, index) => ({ name: `w${index}`, clock: { least: ahead, most: ahead } }));
+  const cluster = { spec: { os: { time: { source: 'cluster' } } } };
+  expect(clocks(hosts, cluster, false)).toMatchObject([{ id: 'clock-skew', severity: 'error', host: 'w2' }]);
+  expect(clocks(hosts, cluster)).toMatchObject([{ severity: 'info' }]);
 });
