@@ -109,12 +109,17 @@ function orderOf(manifest: Manifest, host: Seen, helpers: Helper[], further: str
   const manager = managerOf(host);
   const format = offered[0]?.format ?? (manager === 'dnf' || manager === 'yum' ? 'rpm' : 'deb');
   const unbundled = (name: string) => packagesFor(manifest, host, [name]).length === 0;
-  const helperPackages = missing.filter(unbundled).flatMap((helper) => PACKAGE_NAMES[format][helper] ?? helper);
+  const packagesOf = (some: Helper[]) =>
+    some.filter(unbundled).flatMap((helper) => PACKAGE_NAMES[format][helper] ?? helper);
+  // A package that was unpacked and not configured already has its command.
+  const begun = host.facts.pending.has('packages')
+    ? packagesOf(helpers).filter((name) => host.facts.record.value?.packages.includes(name))
+    : [];
   return {
     format,
     lacking,
     offered,
-    fetched: [...new Set([...helperPackages, ...gained.filter(unbundled)])],
+    fetched: [...new Set([...packagesOf(missing), ...begun, ...gained.filter(unbundled)])],
     daemons: DAEMONS.filter((name) => helpers.includes(name)),
     gained,
     dropped: staleKeys(host, 'packages', Object.fromEntries(wanted.map((name) => [name, undefined]))),

@@ -49,6 +49,15 @@ describe('packages', () => {
     expect(record.packages).toContain('jq');
   });
 
+  test('a fetch that was cut short is repeated, though the command is there', async () => {
+    const given = { os: { id: 'ubuntu', version: '24.04', like: [] }, pending: new Set(['packages']) };
+    const commands = new Set(['apt-get', 'haproxy', 'iptables', 'conntrack', 'tar']);
+    const record = { value: { ...prepare({}).record, packages: ['haproxy'] } };
+    expect(prepare({ facts: { ...given, commands, record } }).step('packages')?.diff).toBe(
+      '+haproxy, through apt-get\n',
+    );
+  });
+
   test('the bundle comes first', async () => {
     const { script } = prepare({ facts: { commands: new Set(['apt-get']) } });
     expect(await script('packages')).not.toContain('apt-get');
