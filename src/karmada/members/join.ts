@@ -45,6 +45,12 @@ async function requireFree(karmada: KubeClient, name: string, id: string): Promi
     })),
     ...[...notes].map(([own, note]) => ({ name: own, id: note.id, pulls: false })),
   ];
+  // A member's account and Secrets are named after it, beside those of the impersonator.
+  const twin = known.find((one) => one.name === `${name}-impersonator` || name === `${one.name}-impersonator`);
+  if (twin || name === 'impersonator') {
+    const message = `A member named ${name} would share credentials with ${twin?.name ?? "Karmada's impersonator"}.`;
+    throw new KeelsonError(error('member-conflict', message, 'Give it another name.'));
+  }
   const other = known.find((one) => (one.name === name ? one.id !== id || one.pulls : one.id === id));
   if (!other) return;
   const message =

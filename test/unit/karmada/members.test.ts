@@ -67,6 +67,7 @@ test.each([
   [{ east: { syncMode: 'Push' } }, 'probing'],
   [{ other: { syncMode: 'Push', id: 'a' } }, 'is a member already, as other'],
   [{ east: { syncMode: 'Push', id: 'b' } }, 'is another cluster'],
+  [{ 'east-impersonator': { syncMode: 'Push', id: 'b' } }, 'would share credentials'],
 ])('a join beside %j ends with "%s"', async (clusters, end) => {
   const run = { visit: (_, work) => work(apiWith()), api: { list: () => Promise.reject(new Error('probing')) } };
   await expect(join(run, apiWith(clusters), EAST)).rejects.toThrow(end);
