@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { error, info, KeelsonError, messageOf } from '../findings.js';
 import { Discovery, groupOf } from '../kube/discovery.js';
 import { renderKubeconfig } from '../kube/kubeconfig.js';
+import type { KubeObject } from '../kube/objects.js';
 import { relay } from '../kube/relay.js';
 import type { Run } from '../lifecycle/context.js';
 import { withScratch } from '../util/scratch.js';
@@ -37,6 +38,32 @@ function withHelm<T>(run: Run, use: (helm: Helm) => Promise<T>): Promise<T> {
   });
 }
 
+type Revision = Pick<KubeObject, 'metadata'>;
+
+const isStuck = ({ metadata }: Revision): boolean => /^pending|^uninstalling/.test(metadata.labels?.status ?? '');
+
+async function objectsOf(helm: Helm, { name, namespace }: Named, revisions: Revision[]): Promise<Doc[]> {
+  const documents: Doc[] = [];
+  for (const { metadata } of revisions) {
+    const which = [name, `--namespace=${namespace}`, `--revision=${metadata.labels?.version}`];
+    documents.push(...documentsIn(await helm.run(['get', 'manifest', ...which]), name));
+  }
+  return documents;
+}
+
+/** Helm knows no good revision of a first install that was killed, and so removes none of its objects. */
+async function orphansOf({ api }: Run, helm: Helm, release: Named): Promise<Doc[]> {
+  const revisions = await api.listMetadata(releasesIn(release.namespace, `name=${release.name}`));
+  if (!revisions.every(isStuck)) return [];
+  const discovery = new Discovery(api);
+  const orphans: Doc[] = [];
+  for (const object of await objectsOf(helm, release, revisions)) {
+    const path = await discovery.pathOf(object, release.namespace);
+    if (path && (await api.find(path))) orphans.push(object);
+  }
+  return orphans;
+}
+
 /**
  * Readies a release for a change, and gives the objects that will outlive it. Helm never goes on from the revision
  * of a killed run, and deletes what a new revision lacks unless the live object says otherwise.
@@ -48,21 +75,12 @@ async function safeguard(
   keep: string[],
 ): Promise<Doc[] | undefined> {
   const revisions = await api.listMetadata(releasesIn(namespace, `name=${name}`));
-  const stuck = revisions.filter(({ metadata }) => /^pending|^uninstalling/.test(metadata.labels?.status ?? ''));
+  const stuck = revisions.filter(isStuck);
   for (const { metadata } of stuck) await api.delete(`/api/v1/namespaces/${namespace}/secrets/${metadata.name}`);
-  const left = revisions.filter(
-    (revision) => !stuck.includes(revision) && revision.metadata.labels?.status !== 'superseded',
-  );
+  const left = revisions.filter((revision) => !isStuck(revision) && revision.metadata.labels?.status !== 'superseded');
   if (revisions.length === stuck.length) return undefined;
   const discovery = new Discovery(api);
-  const documents: Doc[] = [];
-  for (const { metadata } of left)
-    documents.push(
-      ...documentsIn(
-        await helm.run(['get', 'manifest', name, `--namespace=${namespace}`, `--revision=${metadata.labels?.version}`]),
-        name,
-      ),
-    );
+  const documents = await objectsOf(helm, { name, namespace }, left);
   const kept: Doc[] = [];
   for (const object of documents) {
     const claims =
@@ -128,14 +146,18 @@ export const remove = (run: Run, name: string, installed: Installed): Promise<vo
   withHelm(run, async (helm) => {
     const { namespace } = installed;
     await note(run.api, name, { ...installed, recipe: undefined });
+    const orphans = await orphansOf(run, helm, { name, namespace });
     const kept = await safeguard(run, helm, { name, namespace }, installed.keep);
     if (kept) {
       await helm.upgrade({ name, namespace }, await helm.wrap([]), scaled(300));
       await helm.run(['uninstall', name, `--namespace=${namespace}`, '--no-hooks']);
     }
     await note(run.api, name);
-    const evidence = [...new Set(kept?.map(titleOf))].join('\n') || undefined;
-    const message = `${name} is removed. Its namespace ${namespace}, its CRDs and its volumes stay.`;
+    const evidence = [...new Set((kept ?? orphans).map(titleOf))].join('\n') || undefined;
+    const message =
+      orphans.length > 0
+        ? `${name} is forgotten. Its install was cut short, so these objects in ${namespace} stay.`
+        : `${name} is removed. Its namespace ${namespace}, its CRDs and its volumes stay.`;
     run.findings.push(
       info(
         'addon-data-kept',

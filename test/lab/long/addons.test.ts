@@ -171,6 +171,16 @@ describe('add-ons, with the real Helm', () => {
     await expectNoSteps(lab);
   });
 
+  test('pruning one whose first install was killed names the objects that stay', async () => {
+    await kubectl(lab, 'label', '--overwrite', 'secrets', '-l', 'owner=helm,name=notes', 'status=pending-install');
+    await editFile(lab, ({ addons }) => addons.pop());
+    const { json } = await applyToReady(lab, ...PRUNE);
+    expect(json.findings.find(({ id }) => id === 'addon-data-kept')).toMatchObject({
+      message: expect.stringContaining('cut short'),
+      evidence: 'ConfigMap notes',
+    });
+  });
+
   test("reset takes the CNI's files along", async () => {
     succeeded(await lab.keelson(['reset', '--confirm', 'lab', '--json']));
     expect(await on(lab, 'w1', 'ls -d /etc/cni/net.d/* /etc/containerd /sys/class/net/cni0 2>/dev/null; :')).toBe('');
