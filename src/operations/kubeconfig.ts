@@ -1,12 +1,15 @@
+import { constants, copyFile, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Cluster, isControlPlane } from '../config/cluster.js';
 import { API_PORT, endpointOf } from '../config/layout.js';
-import { error, type Finding, KeelsonError, messageOf } from '../findings.js';
+import { error, type Finding, KeelsonError, messageOf, warning } from '../findings.js';
 import type { KubeClient } from '../kube/client.js';
 import { renderKubeconfig } from '../kube/kubeconfig.js';
 import { identityFindings } from '../lifecycle/identity.js';
 import { apiUnreachable } from '../lifecycle/plan.js';
 import { writeAtomically } from '../util/files.js';
+import { stampOf } from '../util/text.js';
+import { goValue } from '../util/yaml.js';
 import { type Session, type SessionOptions, withSession } from './session.js';
 
 export const TUNNEL_PORT = 16443;
@@ -17,6 +20,13 @@ export interface Written {
   path: string;
   /** Its current context is the tunnel's. */
   tunnel: boolean;
+}
+
+function unwritable(cause: unknown): KeelsonError {
+  const fix = 'Run `keelson kubeconfig --output FILE` with a path that you can write.';
+  return new KeelsonError(
+    error('kubeconfig-unwritable', `The kubeconfig could not be written: ${messageOf(cause)}`, fix),
+  );
 }
 
 /** A context for a shared endpoint, one for each control plane, and one for `keelson tunnel` where a jump host stands in the way. */
@@ -43,12 +53,7 @@ export async function writeKubeconfig(
   const preferred = (reachesShared && shared[0]?.context) || context(healthy);
   const current = routes.some(({ jumps }) => jumps) ? tunnel.context : preferred;
   const content = renderKubeconfig(cluster.spec.name, credentials, [...shared, ...direct, tunnel], current);
-  await writeAtomically(path, content, 0o600).catch((cause) => {
-    const fix = 'Run `keelson kubeconfig --output FILE` with a path that you can write.';
-    throw new KeelsonError(
-      error('kubeconfig-unwritable', `The kubeconfig could not be written: ${messageOf(cause)}`, fix),
-    );
-  });
+  await writeAtomically(path, content, 0o600).catch((cause) => Promise.reject(unwritable(cause)));
   return { path, tunnel: current === tunnel.context };
 }
 
@@ -64,13 +69,26 @@ export async function reachApi(session: Session): Promise<KubeClient> {
   return api;
 }
 
+/** `--output ~/.kube/config` would otherwise cost the user the keys of every other cluster. */
+export async function keepForeign({ spec: { name } }: Cluster, path: string): Promise<Finding[]> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found?.isFile() || found.size === 0) return [];
+  const { users } = Object(goValue(await readFile(path, 'utf8').catch(() => '')));
+  if (Array.isArray(users) && users.length === 1 && users[0]?.name === `${name}-admin`) return [];
+  const copy = `${path}.before-${stampOf(Date.now())}`;
+  await copyFile(path, copy, constants.COPYFILE_EXCL).catch((cause) => Promise.reject(unwritable(cause)));
+  const message = `${path} held something other than this cluster's kubeconfig, which is kept as ${copy}.`;
+  return [warning('kubeconfig-replaced', message, 'To use both, list them in KUBECONFIG.')];
+}
+
 /** Writes an administrator's kubeconfig, with mode 0600. */
 export function kubeconfig(
   cluster: Cluster,
   options: SessionOptions & { output?: string } = {},
 ): Promise<Written & { findings: Finding[] }> {
-  return withSession(cluster, 'kubeconfig', options, async (session) => ({
-    ...(await writeKubeconfig(session, await reachApi(session), options.output)),
-    findings: [],
-  }));
+  return withSession(cluster, 'kubeconfig', options, async (session) => {
+    const api = await reachApi(session);
+    const findings = options.output ? await keepForeign(cluster, options.output) : [];
+    return { ...(await writeKubeconfig(session, api, options.output)), findings };
+  });
 }

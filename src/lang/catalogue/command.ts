@@ -60,6 +60,14 @@ export const COMMAND: Catalogue = {
     },
     translates: 'Give the factor for all time limits, such as 3, or unset it.',
   },
+  'kubeconfig-replaced': {
+    en: 'The kubeconfig took the place of another file, of which a copy is kept.',
+    zh: {
+      message: 'kubeconfig 替换了另一个文件，原文件已保留副本。',
+      fix: '如需同时使用两者，请在 KUBECONFIG 中列出它们。',
+    },
+    translates: 'To use both, list them in KUBECONFIG.',
+  },
   'kubeconfig-unwritable': {
     en: 'The kubeconfig could not be written.',
     zh: { message: '无法写入 kubeconfig。', fix: '请运行 `keelson kubeconfig --output FILE`，并指定一个可写的路径。' },
