@@ -75,6 +75,6 @@ export function podRoutesSetup(host: Seen, script: string): Setup {
     activate: running ? sh`sh ${ROUTES_SCRIPT} ${host.address}` : restart(ROUTES_UNIT),
     inEffect: isUp(host, ROUTES_UNIT),
     needs: stepIds(host, 'packages'),
-    fix: '`cni: bridge` needs all nodes on one network, with no router between them. Elsewhere, use `cni: none` and install a CNI.',
+    fix: '`cni: bridge` needs all nodes on one network, with no router between them. Elsewhere, use `cni: flannel`, or another CNI.',
   };
 }
