@@ -49,7 +49,7 @@ async function requireFree(karmada: KubeClient, name: string, id: string): Promi
   const twin = known.find((one) => one.name === `${name}-impersonator` || name === `${one.name}-impersonator`);
   if (twin || name === 'impersonator') {
     const message = `A member named ${name} would share credentials with ${twin?.name ?? "Karmada's impersonator"}.`;
-    throw new KeelsonError(error('member-conflict', message, 'Give it another name.'));
+    throw new KeelsonError(error('member-conflict', message, 'Correct the list, or prune that member first.'));
   }
   const other = known.find((one) => (one.name === name ? one.id !== id || one.pulls : one.id === id));
   if (!other) return;

@@ -70,3 +70,10 @@ test('without --json, a failure goes to standard error with its fix', () => {
   const stderr = expect.stringMatching(/\[host-unreachable\]\n.*Connection refused\n {2}fix: /);
   expect(keelson('plan', DOWN)).toMatchObject({ status: 1, stdout: '', stderr });
 });
+
+test.each([
+  ['--password=swordfish', '--password'],
+  ['-pswordfish', '-p'],
+])('the unknown option %s is named without its value', (option, named) => {
+  expect(json(`plan ${option}`).document.findings[0].message).toBe(`unknown option '${named}'`);
+});
