@@ -290,7 +290,11 @@ test("an error's reason is no secret", () => {
 });
 
 test('a clock that is off is an error also where Keelson keeps the time', () => {
-  const hosts = [0, 0, 600].map((ahead, index) => ({ name: `w${index}`, clock: { least: ahead, most: ahead } }));
+  const hosts = [0, 0, 600].map((ahead, index) => ({
+    name: `w${index}`,
+    facts: { record: {} },
+    clock: { least: ahead, most: ahead },
+  }));
   const cluster = { spec: { os: { time: { source: 'cluster' } } } };
   expect(clocks(hosts, cluster, false)).toMatchObject([{ id: 'clock-skew', severity: 'error', host: 'w2' }]);
   expect(clocks(hosts, cluster)).toMatchObject([{ severity: 'info' }]);
