@@ -9,11 +9,14 @@ supply() {
   import_images "$1"
 }
 
+# An API server that has just restarted refuses requests for a moment.
+retried() { "$@" || { sleep 2; "$@"; } || { sleep 5; "$@"; }; }
+
 upgrade() {
   on "$1" "kubeadm upgrade $2 --etcd-upgrade=false --ignore-preflight-errors=all --skip-phases=addon/coredns"
-  k "drain ${1%=*} --ignore-daemonsets"
+  retried k "drain ${1%=*} --ignore-daemonsets"
   on "$1" 'mv /var/tmp/new/usr/local/bin/* /usr/local/bin; systemctl daemon-reload; systemctl restart kubelet'
-  k "uncordon ${1%=*}"
+  retried k "uncordon ${1%=*}"
 }
 
 each supply "${servers[@]}" "${workers[@]}"
