@@ -50,7 +50,7 @@ export function reasonOf(body: string): string {
 export interface Foreign {
   origin?: string;
   prefix?: string;
-  headers?: { authorization?: string };
+  headers?: Record<string, string | string[]>;
   tls?: ConnectionOptions;
 }
 

@@ -12,6 +12,12 @@ import { ApiConnection, type Foreign } from './connection.js';
 
 type Fields = Record<string, string | undefined>;
 type Exec = { command: string; args?: string[]; env?: { name: string; value: string }[]; apiVersion?: string };
+type User = Fields & {
+  exec?: Exec;
+  'auth-provider'?: { config?: Fields };
+  'as-groups'?: string[];
+  'as-user-extra'?: Record<string, string[]>;
+};
 
 const PLUGIN_SECONDS = 30;
 const CONNECT_SECONDS = 5;
@@ -27,7 +33,7 @@ const invalid = (file: string, what: string) =>
   );
 
 /** No parser's error is passed on, since it may quote a key. */
-function currentOf(file: string): { name: string; cluster: Fields; user: Fields & { exec?: Exec } } {
+function currentOf(file: string): { name: string; cluster: Fields; user: User } {
   const content = readBounded(file, 20e6);
   if ('reason' in content) throw invalid(file, content.reason);
   try {
@@ -70,6 +76,16 @@ async function pluginCredentials(
   }
 }
 
+/** Left out, the requests would have the user's own rights, which may be wider. */
+function impersonation(user: User): Foreign['headers'] {
+  const extra = Object.entries(user['as-user-extra'] ?? {}).map(([key, values]) => [
+    `extra-${encodeURIComponent(key)}`,
+    values,
+  ]);
+  const all = [['user', user.as], ['uid', user['as-uid']], ['group', user['as-groups']], ...extra];
+  return Object.fromEntries(all.flatMap(([name, value]) => (value?.length ? [[`impersonate-${name}`, value]] : [])));
+}
+
 /** The API server of a kubeconfig's current context, reached directly. */
 export async function serverIn(file: string, signal: AbortSignal) {
   const { name, cluster, user } = currentOf(file);
@@ -81,18 +97,21 @@ export async function serverIn(file: string, signal: AbortSignal) {
     return `${content.bytes}`;
   }
   const plugin = user.exec ? await pluginCredentials(file, user.exec, signal) : {};
-  const token = plugin.token ?? user.token ?? text(user, 'tokenFile')?.trim();
+  const provider = user['auth-provider'];
+  const token = plugin.token ?? user.token ?? text(user, 'tokenFile')?.trim() ?? provider?.config?.['id-token'];
   const credentials = {
     ca: text(cluster, 'certificate-authority') ?? '',
     cert: plugin.clientCertificateData ?? text(user, 'client-certificate') ?? '',
     key: plugin.clientKeyData ?? text(user, 'client-key') ?? '',
   };
+  if (provider && !token && !credentials.cert)
+    throw invalid(file, 'has an auth-provider without an id-token. A run of kubectl may store one');
   const url = new URL(cluster.server ?? '');
   const address = url.hostname.replace(/^\[|\]$/g, '');
   const host = cluster['tls-server-name'] ?? address;
   const foreign: Foreign = {
     ...{ origin: url.origin, prefix: url.pathname.replace(/\/$/, '') },
-    headers: token ? { authorization: `Bearer ${token}` } : {},
+    headers: { ...(token && { authorization: `Bearer ${token}` }), ...impersonation(user) },
     tls: {
       ca: credentials.ca || undefined,
       host,

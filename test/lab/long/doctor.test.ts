@@ -113,6 +113,16 @@ describe('faults that are really planted', () => {
     expect(troubles(await doctor('--kubeconfig', file, '--probe'))).toEqual(['check-incomplete']);
   });
 
+  test('a kubeconfig that acts as another user has only the rights of that one', async () => {
+    await kubectl(lab, 'create', 'clusterrolebinding', 'readers', '--clusterrole=reader', '--group=readers');
+    const config = parse(await readFile(join(lab.dir, 'lab.kubeconfig'), 'utf8'));
+    Object.assign(config.users[0].user, { as: 'guest', 'as-groups': ['guests', 'readers'] });
+    const file = join(lab.dir, 'guest.kubeconfig');
+    await writeFile(file, JSON.stringify(config));
+    expect(troubles(await doctor('--kubeconfig', file))).toEqual([]);
+    expect(troubles(await doctor('--kubeconfig', file, '--probe'))).toEqual(['check-incomplete']);
+  });
+
   test('secrets in logs and files are in neither the page nor the archive', async () => {
     const secrets = [
       'abcdef.0123456789abcdef',

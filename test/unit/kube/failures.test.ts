@@ -44,6 +44,14 @@ test('a plugin without a command is a fault of the kubeconfig', async () => {
   ]);
 });
 
+test('an auth-provider gives its stored token, or is refused', async () => {
+  const provider = (config) => kubeconfig({ 'auth-provider': { name: 'oidc', config } });
+  expect((await serverIn(provider({ 'id-token': 'stored' }), signal)).token).toBe('stored');
+  expect(await refusal(() => serverIn(provider({}), signal))).toMatchObject([
+    { id: 'kubeconfig-invalid', message: expect.stringContaining('auth-provider') },
+  ]);
+});
+
 test.each([
   ['{"message":"nodes is forbidden"}', 'nodes is forbidden'],
   ['{"message":"no","details":{"causes":[{"reason":"DisruptionBudget","message":"web needs 2"}]}}', 'web needs 2'],
