@@ -76,9 +76,10 @@ function fromArguments(reading: Reading, variable: Variable | undefined): Tree {
   };
   const rest = (textOf(variable) ?? '')
     // Only its name is left, so that the command's own options are not read as the host's.
-    .replace(/-o ?["']?ProxyCommand[= ]["']?([^"']+)["']?/i, (_, command) =>
-      take('jump', jumpOfCommand(command), 'ProxyCommand'),
-    )
+    .replace(/-o ?["']?ProxyCommand[= ]["']?([^"']+)["']?/i, (_, command) => {
+      const left = take('jump', jumpOfCommand(command), 'ProxyCommand');
+      return /\s-[oF]/.test(command) ? 'ProxyCommand' : left;
+    })
     .replace(/(?:-J ?|-o ?["']?ProxyJump[= ])["']?([^\s"']+)["']?/i, (all, target) => take('jump', jumpTo(target), all))
     .replace(/(?:^|\s)-F ?([^\s"']+)/, (all, file) => take('configFile', file, all));
   if (rest.trim()) {

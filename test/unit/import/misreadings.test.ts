@@ -121,3 +121,10 @@ it.each(['-J outer.example.net', '-c aes128-ctr'])(
     expect(said(result, 'variable-not-carried')).toEqual([expect.stringContaining('ansible_ssh_common_args')]);
   },
 );
+
+it.each(['-o IdentitiesOnly=yes', '-F gate.conf'])('%s in a ProxyCommand is reported as left out', async (option) => {
+  const command = `ssh ${option} -W %h:%p gate.example.net`;
+  const result = await imported(`${SMALL}[all:vars]\nansible_ssh_common_args='-o ProxyCommand="${command}"'\n`);
+  expect(result.config.ssh).toEqual({ jump: { host: 'gate.example.net' } });
+  expect(said(result, 'variable-not-carried')).toEqual([expect.stringContaining('ansible_ssh_common_args')]);
+});
