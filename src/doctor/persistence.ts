@@ -25,6 +25,9 @@ function dataFolderOf({ command = [], args = [], env = [], volumeMounts = [] }: 
   return (flag?.startsWith('$') ? undefined : flag) ?? variable('ETCD_DATA_DIR') ?? guessed;
 }
 
+const hasConfigFile = ({ command = [], args = [], env = [] }: Container): boolean =>
+  /--config-file\b/.test([...command, ...args].join(' ')) || env.some(({ name }) => name === 'ETCD_CONFIG_FILE');
+
 /** Static pods and those of a DaemonSet stay on their nodes by themselves. So does a pod that nothing makes again. */
 function isPinned({ metadata, spec }: PlacedPod): boolean {
   const moves = metadata.ownerReferences?.some(({ kind }) => !['Node', 'DaemonSet'].includes(kind));
@@ -42,7 +45,9 @@ export function persistenceFindings(pod: PlacedPod): Finding[] {
   if (status.phase === 'Succeeded' || status.phase === 'Failed') return [];
   return spec.containers.filter(runsEtcd).flatMap((container) => {
     const folder = dataFolderOf(container);
-    if (folder === undefined && spec.volumes?.some((volume) => 'persistentVolumeClaim' in volume)) return [];
+    // A config file names the folder, and cannot be read from here.
+    const kinds = ['persistentVolumeClaim', ...(hasConfigFile(container) && isPinned(pod) ? ['hostPath'] : [])];
+    if (folder === undefined && spec.volumes?.some((volume) => kinds.some((kind) => kind in volume))) return [];
     const mounts = (container.volumeMounts ?? []).filter(({ mountPath }) =>
       `${folder}/`.startsWith(`${mountPath.replace(/\/$/, '')}/`),
     );

@@ -236,6 +236,24 @@ test.each([
     { emptyDir: {} },
     { containers: [{ ...SERVER, command: ['sh', '-c', 'etcdctl snapshot save x'], image: 'etcd:3' }] },
   ],
+  ...[
+    [0, { hostPath: {} }],
+    [1, { emptyDir: {} }],
+  ].map(([expected, volume]) => [
+    expected,
+    volume,
+    {
+      nodeSelector: { 'kubernetes.io/hostname': 'w1' },
+      containers: [
+        {
+          name: 'etcd',
+          command: ['etcd', '--config-file=/etc/etcd.yaml'],
+          volumeMounts: [{ name: 'store', mountPath: '/store' }],
+        },
+      ],
+      volumes: [{ name: 'store', ...volume }],
+    },
+  ]),
 ])('%i findings for an etcd on %j with %j', (expected, volume, spec) => {
   const pod = {
     metadata: { ownerReferences: [{ kind: 'StatefulSet' }] },
