@@ -11,7 +11,7 @@ import { count, LIMITS } from './limits.js';
 import { machineProblems, missingAddresses } from './machine-rules.js';
 import { networkProblems } from './network-rules.js';
 import { expandPools } from './pools.js';
-import { quotedValueWarnings } from './quoted.js';
+import { ambiguousValueWarnings, quotedValueWarnings } from './quoted.js';
 import { readBounded, type Unreadable } from './read.js';
 import { resilienceWarnings } from './resilience.js';
 import { clusterSchema } from './schema.js';
@@ -102,6 +102,7 @@ function check(text: string, path: string): LoadedCluster {
   const findings = [
     ...versionWarnings(cluster.spec.kubernetes.version).map((f) => ({ ...f, line: lineOf(['kubernetes', 'version']) })),
     ...quotedValueWarnings(cluster.spec, lineOf),
+    ...ambiguousValueWarnings(document, lineAt),
     ...backupWarnings(cluster.spec).map((f) => ({ ...f, line: lineOf(['backup', 's3']) })),
     ...resilienceWarnings(cluster.hosts).map((f) => ({ ...f, line: lineOf(['hosts']) })),
   ];

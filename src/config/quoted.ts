@@ -1,3 +1,4 @@
+import { type Document, isPair, isScalar, isSeq, visit } from 'yaml';
 import { type Finding, warning } from '../findings.js';
 import { type Path, pathText } from './problem.js';
 import type { ClusterSpec } from './schema.js';
@@ -18,4 +19,25 @@ export function quotedValueWarnings(spec: ClusterSpec, lineOf: (path: Path) => n
       return [warning('quoted-value', message, fix, { line: lineOf(path) })];
     }),
   );
+}
+
+/** Helm reads a values file as YAML 1.1, where `0644` is 420 and `no` is false. Here they are 644 and a text. */
+export function ambiguousValueWarnings(document: Document, lineAt: (offset: number) => number): Finding[] {
+  const addons = document.get('addons');
+  const findings: Finding[] = [];
+  const isValues = (node: unknown) => isPair(node) && isScalar(node.key) && node.key.value === 'values';
+  visit(isSeq(addons) ? addons : null, {
+    Scalar(place, { type, source = '', range }, around) {
+      if (place === 'key' || type !== 'PLAIN' || !around.some(isValues)) return;
+      const octal = /^0+[1-7][0-7]+$/.test(source);
+      if (!octal && !/^(yes|no|on|off)$/i.test(source)) return;
+      // The value is not repeated, since it may be a password.
+      const message = octal
+        ? "An add-on's value begins with 0 and is read as a decimal number, where Helm would read an octal one."
+        : "An add-on's value of yes, no, on or off is passed on as text, where Helm would read a boolean.";
+      const fix = 'Write true, false, or an octal number as in 0o644. Put a text in quotes.';
+      findings.push(warning('ambiguous-value', message, fix, { line: lineAt(range?.[0] ?? 0) }));
+    },
+  });
+  return findings;
 }

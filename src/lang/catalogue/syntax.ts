@@ -65,6 +65,14 @@ export const SYNTAX: Catalogue = {
     en: 'A value has the wrong type.',
     zh: { message: '值的类型不正确。', fix: '请改为上述要求的类型。' },
   },
+  'ambiguous-value': {
+    en: "An add-on's value is not read as Helm would read it.",
+    zh: {
+      message: '插件的这个值与 Helm 的读法不同：以 0 开头的数字按十进制读取，yes、no、on、off 按文本传递。',
+      fix: '请写 true、false，或按 0o644 的形式写八进制数。文本请加引号。',
+    },
+    translates: 'Write true, false, or an octal number as in 0o644. Put a text in quotes.',
+  },
   'quoted-value': {
     en: 'A quoted number or boolean is passed on as text.',
     zh: {
