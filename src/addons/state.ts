@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubeClient } from '../kube/client.js';
+import { parseNote } from '../kube/notes.js';
 import { inSystem, type KubeObject, named } from '../kube/objects.js';
 import { digestOf } from '../util/text.js';
 import type { Named } from './helm.js';
@@ -57,7 +58,8 @@ export async function readAddons(
   const has = async ({ name, namespace }: Named, more = '') =>
     (await api.listMetadata(releasesIn(namespace, `name=${name}${more}`))).length > 0;
   const read = async ([name, data]: [string, string]): Promise<[string, Installed]> => {
-    const noted = installedSchema.parse(JSON.parse(Buffer.from(data, 'base64').toString()));
+    const where = `the Secret kube-system/${NAME}, under ${name},`;
+    const noted = parseNote(Buffer.from(data, 'base64').toString(), where, installedSchema.parse);
     return [name, { ...noted, deployed: await has({ name, namespace: noted.namespace }, ',status=deployed') }];
   };
   const installed = new Map(await Promise.all(Object.entries(secret?.data ?? {}).map(read)));

@@ -1,3 +1,4 @@
+import { parseNote } from '../../kube/notes.js';
 import type { KubeObject } from '../../kube/objects.js';
 import type { Layout } from './layout.js';
 import { NOTE } from './names.js';
@@ -30,5 +31,5 @@ export function noteOf({ karmada: { namespace, version }, storage }: Layout, fou
 export const noteIn = ({ data = {} }: KubeObject): Note => ({
   version: data.version ?? '',
   founded: data.founded === 'true',
-  storage: JSON.parse(data.storage ?? '{}'),
+  storage: parseNote(data.storage ?? '{}', `the ConfigMap ${NOTE}, under storage,`, (json) => json as Storage),
 });

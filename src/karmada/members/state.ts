@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { KubeClient } from '../../kube/client.js';
 import { hasStatus } from '../../kube/connection.js';
+import { parseNote } from '../../kube/notes.js';
 import type { Condition, KubeObject } from '../../kube/objects.js';
 
 /** On both sides, as `karmadactl join` has it. */
@@ -31,7 +32,8 @@ export interface MemberCluster extends KubeObject {
 
 export async function readNotes(karmada: KubeClient): Promise<Map<string, Note>> {
   const { data = {} } = (await karmada.find<KubeObject>(`${NOTES}/${NAME}`)) ?? {};
-  return new Map(Object.entries(data).map(([name, text]) => [name, noteSchema.parse(JSON.parse(text))]));
+  const where = (name: string) => `Karmada's ConfigMap ${NAMESPACE}/${NAME}, under ${name},`;
+  return new Map(Object.entries(data).map(([name, text]) => [name, parseNote(text, where(name), noteSchema.parse)]));
 }
 
 export async function writeNote(karmada: KubeClient, name: string, note: Note | undefined): Promise<void> {

@@ -1,5 +1,6 @@
 import { error, KeelsonError } from '../../findings.js';
 import { hasStatus } from '../../kube/connection.js';
+import { parseNote } from '../../kube/notes.js';
 import type { KubeObject } from '../../kube/objects.js';
 import { MAINTENANCE } from '../access.js';
 import type { Fingerprint } from './etcd-client.js';
@@ -62,7 +63,8 @@ export class Journal {
 
   static async open(site: Site): Promise<Journal> {
     const map = await site.api.find<KubeObject>(`${site.path}/configmaps/${NAME}`);
-    const stored = map && JSON.parse(map.data?.state ?? '{}');
+    const stored =
+      map && parseNote(map.data?.state ?? '{}', `the ConfigMap ${NAME}`, (json) => json as State & { format: number });
     if (stored && stored.format !== FORMAT) {
       const message = `The ConfigMap ${NAME} is not in format ${FORMAT}.`;
       throw new KeelsonError(error('karmada-rescue-unfinished', message, 'Finish with the Keelson that began it.'));

@@ -26,6 +26,14 @@ export const MEMBERSHIP: Catalogue = {
       fix: '请从备份中恢复该文件，或重装主机后运行 `keelson apply --replace HOST`。',
     },
   },
+  'note-damaged': {
+    en: "Keelson's note in a Secret or a ConfigMap cannot be read.",
+    zh: {
+      message: '无法读取 Keelson 保存在 Secret 或 ConfigMap 中的记录。',
+      fix: '请撤销对它的修改，或从备份中取回该条目。',
+    },
+    translates: 'Undo the edit that changed it, or take the entry from a backup.',
+  },
   'record-too-new': {
     en: 'A newer Keelson has changed a host.',
     zh: { message: '该主机已被更新版本的 Keelson 变更过。', fix: '请升级 Keelson。' },
