@@ -11,6 +11,7 @@ import { distributionOf } from '../dist/distros/index.js';
 import { runSteps } from '../dist/engine/scheduler.js';
 import { viewOf } from '../dist/engine/step.js';
 import { texts } from '../dist/facts/files.js';
+import { seenWith } from '../dist/facts/host.js';
 import { loadCluster } from '../dist/index.js';
 import { LANES } from '../dist/lifecycle/context.js';
 import { factsFor } from '../dist/lifecycle/observe.js';
@@ -77,7 +78,7 @@ for (const host of cluster.hosts) {
   // The servers' copy of the file, for backups, is of this file too.
   if (facts.texts.has(ON_HOST.digest) && kind === 'no-change')
     facts.texts.get(ON_HOST.digest).content = noteFiles(cluster, facts.record.value.cluster.id).at(-1).content;
-  hosts.push({ ...host, facts });
+  hosts.push(seenWith(host, facts));
 }
 const node = JSON.stringify(api?.nodes.get(model.name));
 for (const worker of api ? workers : []) {

@@ -13,23 +13,22 @@ export interface Wanted {
 
 const comparable = memoised((version: string) => semver.coerce(version) ?? '0.0.0');
 
-export function select<Kind extends 'programs' | 'images'>(
+type Entry = Manifest['programs' | 'images'][number];
+
+const newest = memoised(
+  (entries: Entry[], component: string, name?: string, version?: string, arch?: string): Entry | undefined =>
+    entries
+      .filter((entry) => (entry.component === component || component === EXTRA) && entry.arch === (arch ?? entry.arch))
+      .filter((entry) => entry.name === (name ?? entry.name) && entry.version === (version ?? entry.version))
+      .sort((a, b) => semver.compare(comparable(b.version), comparable(a.version)))[0],
+);
+
+export const select = <Kind extends 'programs' | 'images'>(
   manifest: Manifest,
   kind: Kind,
-  wanted: Wanted,
+  { component, name, version }: Wanted,
   arch?: string,
-): Manifest[Kind][number] | undefined {
-  const entries: Manifest[Kind][number][] = manifest[kind];
-  return entries
-    .filter(
-      (entry) =>
-        (entry.component === wanted.component || wanted.component === EXTRA) && entry.arch === (arch ?? entry.arch),
-    )
-    .filter(
-      (entry) => entry.name === (wanted.name ?? entry.name) && entry.version === (wanted.version ?? entry.version),
-    )
-    .sort((a, b) => semver.compare(comparable(b.version), comparable(a.version)))[0];
-}
+): Manifest[Kind][number] | undefined => newest(manifest[kind], component, name, version, arch);
 
 export const versionAtLeast = (version: string, least: string): boolean => semver.gte(comparable(version), least);
 

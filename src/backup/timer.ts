@@ -23,10 +23,10 @@ export const backupWatch = ({ spec }: Cluster): Watch => ({
   units: [TIMER],
 });
 
-export const hasTimer = ({ spec }: Cluster, host: Host): boolean =>
+export const hasTimer = ({ spec }: Cluster, host: Pick<Host, 'roles'>): boolean =>
   spec.backup.timer && isEtcd(host) && !traitsOf(spec).declarative;
 
-export function backupPrograms(cluster: Cluster, host: Host): WantedProgram[] {
+export function backupPrograms(cluster: Cluster, host: Pick<Host, 'roles'>): WantedProgram[] {
   const { recipients, s3 } = cluster.spec.backup;
   const names = [...(recipients.length > 0 ? ['age' as const] : []), ...(s3 ? ['rclone' as const] : [])];
   return hasTimer(cluster, host) ? names.map((name) => ({ component: name, name, path: ON_HOST[name] })) : [];

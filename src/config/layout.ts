@@ -1,6 +1,6 @@
 import { traitsOf } from '../distros/traits.js';
 import { memoised } from '../util/memo.js';
-import { merge } from '../util/objects.js';
+import { type Fields, merge } from '../util/objects.js';
 import { byName, type Cluster, type Host, hasRole, isControlPlane, isEtcd, isNode } from './cluster.js';
 import type { ClusterSpec } from './schema.js';
 
@@ -44,8 +44,10 @@ export function proxyOf(cluster: Cluster, host: Host): { address: string; port: 
 /** It runs containerd and a kubelet. On a host with only etcd, that kubelet joins no cluster. */
 export const runsKubelet = (host: Pick<Host, 'roles'>): boolean => isNode(host) || isEtcd(host);
 
+const merged = memoised((base: Fields, over?: Fields) => merge(base, over ?? {}));
+
 export const kubeletOf = ({ kubelet }: ClusterSpec, host: Pick<Host, 'kubelet'>): ClusterSpec['kubelet'] =>
-  merge(kubelet, host.kubelet ?? {}) as ClusterSpec['kubelet'];
+  merged(kubelet, host.kubelet) as ClusterSpec['kubelet'];
 
 export const hostsFetch = ({ artifacts }: ClusterSpec): boolean =>
   artifacts.fetch === 'hosts' && artifacts.bundle === undefined;

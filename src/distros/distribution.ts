@@ -169,8 +169,8 @@ export interface Distribution extends Partial<SeparatePrograms> {
   controlPlanePrograms: string[];
   /** The end of the log of one of those, or of `etcd`. */
   programLog(name: string, lines: number): Script;
-  programs(cluster: Cluster, host: Host): WantedProgram[];
-  images(cluster: Cluster, host: Host): Wanted[];
+  programs(cluster: Cluster, host: Pick<Host, 'roles'>): WantedProgram[];
+  images(cluster: Cluster, host: Pick<Host, 'roles'>): Wanted[];
 
   setups(goal: Goal & Partial<Pick<Situation, 'hosts'>>, host: Seen): Setup[];
   nodeAnnotations(cluster: Cluster): Record<string, string>;

@@ -95,3 +95,6 @@ export type HostFacts = ValuesOf<ReturnType<typeof hostFacts>>;
 
 /** A host of the file that answered. */
 export type Seen = Host & { facts: HostFacts };
+
+/** After a leading spread, Node 20 gives each host a hidden class of its own, which slows every reading of it. */
+export const seenWith = (host: Host, facts: HostFacts): Seen => Object.assign({}, host, { facts });

@@ -9,6 +9,7 @@ import { type Delivery, transferSeconds, upload } from '../remote/files.js';
 import { CommandError } from '../remote/remote.js';
 import { type Script, sh } from '../remote/shell.js';
 import type { Blob } from '../util/files.js';
+import { memoised } from '../util/memo.js';
 import { asFile, count } from '../util/text.js';
 import { pullImages } from './self-service.js';
 import { journal } from './units.js';
@@ -53,6 +54,8 @@ async function importImages(run: Run, host: Seen, images: BundleImage[], isLarge
   await remote.run(script, { input: stream, seconds: transferSeconds(unpacked) });
 }
 
+const listOf = memoised((...images: BundleImage[]) => asFile(images.map(({ name, digest }) => `+${name} ${digest}`)));
+
 /** Images are pinned, since the kubelet would otherwise collect one that an offline host can never pull again. */
 export function imageSteps({ spec }: Cluster, host: Seen, wanted: BundleImage[]): ClusterStep[] {
   const [fetches, traits] = [hostsFetch(spec), traitsOf(spec)];
@@ -63,10 +66,10 @@ export function imageSteps({ spec }: Cluster, host: Seen, wanted: BundleImage[])
   if (images.length === 0) return [];
   return [
     {
-      ...hostStep('images', host, stepIds(host, 'containerd', 'service', 'runtime-programs', 'registries')),
       uses: { images },
+      ...hostStep('images', host, stepIds(host, 'containerd', 'service', 'runtime-programs', 'registries')),
       summary: `${fetches ? 'Pull' : 'Import'} ${count(images.length, 'image')}`,
-      diff: asFile(images.map(({ name, digest }) => `+${name} ${digest}`)),
+      diff: listOf(...images),
       lane: fetches ? 'host' : 'transfer',
       logs: journal(traits.runtimeUnit(host)),
       fix: `Check the free space on the host. ${fetches ? 'Check that it reaches the registry.' : 'If a digest is not found or does not match, copy the bundle again.'}`,

@@ -5,6 +5,7 @@ import type { Seen } from '../facts/host.js';
 import { sysctlPath } from '../facts/system.js';
 import { stepIds } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
+import { memoised } from '../util/memo.js';
 import { asFile, wordsOf } from '../util/text.js';
 import type { Part } from './part.js';
 import { type Undo, undoKeys } from './undo.js';
@@ -56,7 +57,7 @@ function sysctlsOf({ spec }: Cluster, host: Seen): [string, string][] {
   return [...new Map([...(runsKubelet(host) ? Object.entries(FORWARDING) : []), ...own, ...given])];
 }
 
-const write = (key: string, value: string) => sh`printf '%s\\n' ${value} >${sysctlPath(key)}`;
+const write = memoised((key: string, value: string) => sh`printf '%s\\n' ${value} >${sysctlPath(key)}`);
 
 function undoOf({ spec }: Cluster, host: Seen, settings: [string, string][]): Undo {
   const sysctls = settings.map(([key, value]) => {

@@ -5,6 +5,7 @@ import { type ClusterStep, hostStep, type Run, stepIds } from '../lifecycle/cont
 import { upload } from '../remote/files.js';
 import { runJob } from '../remote/jobs.js';
 import { sh } from '../remote/shell.js';
+import { memoised } from '../util/memo.js';
 import { asFile, linesOf } from '../util/text.js';
 import { FORMATS, fetchPackages, MANAGERS, managerOf, removePackages, withoutStarting } from './package-managers.js';
 import { remember, staleKeys, takeBack } from './undo.js';
@@ -44,11 +45,14 @@ export const osOf = ({ facts }: Seen): string => `${facts.os.id}-${facts.os.vers
 export const missingHelpers = (host: Seen, helpers: Helper[]): Helper[] =>
   helpers.filter((helper) => !host.facts.commands.has(helper));
 
-export const packagesFor = (manifest: Manifest, host: Seen, wanted: string[]): BundlePackage[] =>
+const neededFor = memoised((manifest: Manifest, os: string, arch: string, ...wanted: string[]) =>
   manifest.packages.filter(
-    ({ os, arch, neededBy }) =>
-      os === osOf(host) && arch === host.facts.arch && wanted.some((name) => neededBy.includes(name)),
-  );
+    (one) => one.os === os && one.arch === arch && wanted.some((name) => one.neededBy.includes(name)),
+  ),
+);
+
+export const packagesFor = (manifest: Manifest, host: Seen, wanted: string[]): BundlePackage[] =>
+  neededFor(manifest, osOf(host), host.facts.arch, ...wanted);
 
 interface Order {
   format: keyof typeof FORMATS;

@@ -11,9 +11,9 @@ import { fetchPrograms } from './self-service.js';
 
 export type Program = WantedProgram & BundleProgram;
 
-export const resolvePrograms = (manifest: Manifest, host: Seen, wanted: WantedProgram[]): Program[] =>
+export const resolvePrograms = (manifest: Manifest, arch: string, wanted: WantedProgram[]): Program[] =>
   wanted.flatMap((want) => {
-    const found = select(manifest, 'programs', want, host.facts.arch);
+    const found = select(manifest, 'programs', want, arch);
     return found ? [Object.assign({}, want, found)] : [];
   });
 

@@ -3,6 +3,7 @@ import { UNDO_DIRECTORY } from '../facts/system.js';
 import type { HostStepName } from '../lifecycle/context.js';
 import { makeFolder } from '../remote/files.js';
 import { type Script, sh } from '../remote/shell.js';
+import { memoised } from '../util/memo.js';
 
 /*
  * A change that is more than a file leaves a script on the host that takes it back. The script is the only
@@ -20,12 +21,14 @@ export const undoKeys = (host: Seen, name: HostStepName): string[] =>
 export const staleKeys = (host: Seen, name: HostStepName, wanted: Undo): string[] =>
   undoKeys(host, name).filter((key) => !Object.hasOwn(wanted, key));
 
+const writeOnce = memoised((name: HostStepName, key: string, text: string): Script => {
+  const path = `${folderOf(name)}/${key}`;
+  return sh`[ -s ${path} ] || printf '%s\\n' ${text} >${path}`;
+});
+
 /** The first script under a key stays, since only it knows the host as it was before Keelson. */
 export function remember(name: HostStepName, undo: Undo): Script {
-  const writes = Object.entries(undo).flatMap(([key, script]) => {
-    const path = `${folderOf(name)}/${key}`;
-    return script ? sh`[ -s ${path} ] || printf '%s\\n' ${script.text} >${path}` : [];
-  });
+  const writes = Object.entries(undo).flatMap(([key, script]) => (script ? writeOnce(name, key, script.text) : []));
   return sh`${writes.length > 0 && [makeFolder(folderOf(name)), ...writes]}`;
 }
 

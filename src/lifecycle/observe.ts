@@ -7,7 +7,7 @@ import type { Cluster, Host } from '../config/cluster.js';
 import type { Distribution } from '../distros/distribution.js';
 import { ENDPOINT_WATCHES } from '../endpoint/index.js';
 import type { Reader } from '../facts/fact.js';
-import { hostFacts, type Seen } from '../facts/host.js';
+import { hostFacts, type Seen, seenWith } from '../facts/host.js';
 import type { Member } from '../facts/record.js';
 import { error, type Finding, KeelsonError, messageOf } from '../findings.js';
 import { preparationWatches } from '../host/preparation.js';
@@ -53,7 +53,7 @@ export async function observeHosts(
   facts: ReturnType<typeof factsFor>,
   readerFor: (host: Host) => Promise<Reader>,
 ): Promise<Observation> {
-  const read = async (host: Host): Promise<Seen> => ({ ...host, facts: await (await readerFor(host))(facts) });
+  const read = async (host: Host): Promise<Seen> => seenWith(host, await (await readerFor(host))(facts));
   const results = await forHosts(hosts, (host) => read(host).catch((cause) => whyUnread(host, cause)));
   return {
     hosts: results.flatMap((result) => (Array.isArray(result) ? [] : result)),

@@ -3,6 +3,7 @@ import { runsKubelet } from '../config/layout.js';
 import type { Seen } from '../facts/host.js';
 import { type HostRecord, type Member, RECORD_FORMAT, RECORD_PATH } from '../facts/record.js';
 import { isActive } from '../host/units.js';
+import { memoised } from '../util/memo.js';
 import { type ClusterStep, onEach, type Situation, STEP, stepId } from './context.js';
 import { builtInSettings } from './settings.js';
 import { softwareOf } from './software.js';
@@ -27,15 +28,19 @@ export function memberLists({ hosts }: Situation, standing: Standing): (host: Se
 
 /** Records name a leaving member until it has left, so that an interrupted removal is not forgotten. */
 export const staying = ({ limit }: Situation, { leaving }: Standing, members: Member[]): Member[] =>
-  members.filter(({ name }) => !leaving.some((member) => member.name === name) || limit?.has(name) === false);
+  leaving.length === 0
+    ? members
+    : members.filter(({ name }) => !leaving.some((member) => member.name === name) || limit?.has(name) === false);
 
 /** How a host is reached differs between operators, and is no reason to change anything. */
 const identities = (members: Member[]) =>
   JSON.stringify(members.map(({ name, address, roles, hostKeys }) => [name, address, roles, hostKeys]));
 
+const sharedIdentities = memoised(identities);
+
 export function recordIsStale(host: Seen, members: Member[]): boolean {
   const record = host.facts.record.value;
-  return record?.state !== 'settled' || identities(record.members) !== identities(members);
+  return record?.state !== 'settled' || identities(record.members) !== sharedIdentities(members);
 }
 
 function applied(situation: Situation, host: Seen): Pick<HostRecord, 'settings' | 'versions'> {

@@ -29,7 +29,5 @@ export function following(others: readonly ClusterStep[], turns: readonly Cluste
   return first ? [first.map(wait), ...rest] : [];
 }
 
-export const needing = (step: ClusterStep, ids: string[]): ClusterStep => ({
-  ...step,
-  needs: [...(step.needs ?? []), ...ids],
-});
+export const needing = (step: ClusterStep, ids: string[]): ClusterStep =>
+  Object.assign({}, step, { needs: [...(step.needs ?? []), ...ids] });

@@ -15,7 +15,10 @@ import type { Goal, Observation } from './context.js';
 import { SMOKE_IMAGE } from './smoke-test.js';
 
 /** What the host's roles need. */
-export function wantedBy({ cluster, distribution, extraImages = [] }: Omit<Goal, 'manifest'>, host: Host) {
+export function wantedBy(
+  { cluster, distribution, extraImages = [] }: Omit<Goal, 'manifest'>,
+  host: Pick<Host, 'roles'>,
+) {
   if (!runsKubelet(host)) return { runtime: [], programs: [], images: [] };
   const ofNodes = [SMOKE_IMAGE, ...extraImages.map((name) => ({ component: EXTRA, name }))];
   const images: Wanted[] = [...distribution.images(cluster, host), ...(isNode(host) ? ofNodes : [])];
@@ -26,30 +29,37 @@ export function wantedBy({ cluster, distribution, extraImages = [] }: Omit<Goal,
   };
 }
 
-/** The same, as the bundle has it. */
-export const softwareOf = memoised((goal: Goal, host: Seen) => {
-  const { cluster, manifest } = goal;
-  const { runtime, programs, images } = wantedBy(goal, host);
-  const found = images.flatMap((wanted) => select(manifest, 'images', wanted, host.facts.arch) ?? []);
+/** The same, as the bundle has it. Hosts of one architecture and the same roles share it. */
+const bundled = memoised((goal: Goal, arch: string, ...roles: Host['roles']) => {
+  const { manifest } = goal;
+  const describe = (kind: string) => (wanted: Wanted) =>
+    [kind, wanted.name ?? wanted.component, wanted.version, `for ${arch}`].filter(Boolean).join(' ');
+  const { runtime, programs, images } = wantedBy(goal, { roles });
+  const found = images.flatMap((wanted) => select(manifest, 'images', wanted, arch) ?? []);
   return {
-    runtime: sparingCni(cluster, host, resolvePrograms(manifest, host, runtime)),
-    programs: resolvePrograms(manifest, host, programs),
+    runtime: resolvePrograms(manifest, arch, runtime),
+    programs: resolvePrograms(manifest, arch, programs),
     images: [...new Map(found.map((image) => [image.name, image])).values()],
-    helpers: helpersOf(cluster, host),
+    missing: [
+      ...[...runtime, ...programs]
+        .filter((wanted) => !wanted.optional && !select(manifest, 'programs', wanted, arch))
+        .map(describe('program')),
+      ...images.filter((wanted) => !select(manifest, 'images', wanted, arch)).map(describe('image')),
+    ],
   };
+});
+
+export const softwareOf = memoised((goal: Goal, host: Seen) => {
+  const { cluster } = goal;
+  const { runtime, programs, images } = bundled(goal, host.facts.arch, ...host.roles);
+  return { runtime: sparingCni(cluster, host, runtime), programs, images, helpers: helpersOf(cluster, host) };
 });
 
 function lacking(goal: Goal, host: Seen): string[] {
   const { cluster, manifest } = goal;
   const { arch } = host.facts;
-  const describe = (kind: string) => (wanted: Wanted) =>
-    [kind, wanted.name ?? wanted.component, wanted.version, `for ${arch}`].filter(Boolean).join(' ');
-  const { runtime, programs, images } = wantedBy(goal, host);
   return [
-    ...[...runtime, ...programs]
-      .filter((wanted) => !wanted.optional && !select(manifest, 'programs', wanted, arch))
-      .map(describe('program')),
-    ...images.filter((wanted) => !select(manifest, 'images', wanted, arch)).map(describe('image')),
+    ...bundled(goal, arch, ...host.roles).missing,
     ...missingHelpers(host, helpersOf(cluster, host))
       .filter((helper) => !canInstall(host) && packagesFor(manifest, host, [helper]).length === 0)
       .map((helper) => `package ${helper} for ${osOf(host)} on ${arch}`),

@@ -31,7 +31,8 @@ export const memoised =
   <Args extends unknown[], T>(compute: (...args: Args) => T) =>
   (...args: Args): T => {
     if (!memory) return compute(...args);
-    const entry = args.reduce(below, below(memory, compute));
+    let entry = below(memory, compute);
+    for (const key of args) entry = below(entry, key);
     entry.result ??= { value: compute(...args) };
     return entry.result.value as T;
   };
