@@ -10,9 +10,13 @@ import { SAVE_SECONDS } from './snapshot.js';
 
 export const SNAPSHOTS = `${STATE_DIRECTORY}/snapshots`;
 const SNAPSHOTS_KEPT = 3;
+// Longer than the five seconds for which every member refuses after a peer has connected.
+const TURN_MS = 10_000;
 
 type Named = { name: string };
 type Addressed = Named & { address: string };
+/** Those that may be asked for a change, in order. */
+export type Voters<Host extends Named = Named> = readonly [Host, ...Host[]];
 
 // etcd refuses a change for some seconds after a member has connected, and a promotion until the learner has caught up.
 const NOT_YET =
@@ -32,15 +36,20 @@ export const waitForQuorum = (run: Run, host: Named, seconds: number): Promise<E
     async () => parseMembers(await ask(run, host, 'member', 'list')),
   );
 
-/** Reads the membership before every attempt, so that a change whose answer was lost is not made twice. */
+/**
+ * Reads the membership before every attempt, so that a change whose answer was lost is not made twice.
+ * After an outage a member can count a healthy peer as absent until it restarts, so the voters take turns.
+ */
 function converge(
   run: Run,
-  via: Named,
+  voters: Voters,
   host: Addressed,
   what: string,
   next: (own?: EtcdMember) => string[] | undefined,
 ) {
+  const began = performance.now();
   return waitFor({ what, seconds: 300, signal: run.signal, transient: notYet }, async () => {
+    const via = voters[Math.floor((performance.now() - began) / TURN_MS) % voters.length] ?? voters[0];
     const members = parseMembers(await ask(run, via, 'member', 'list'));
     const change = next(memberOf(members, host));
     if (!change) return members;
@@ -49,20 +58,20 @@ function converge(
   });
 }
 
-export const addLearner = (run: Run, via: Named, host: Addressed) =>
-  converge(run, via, host, `etcd to accept ${host.name} as a learner`, (own) =>
+export const addLearner = (run: Run, voters: Voters, host: Addressed) =>
+  converge(run, voters, host, `etcd to accept ${host.name} as a learner`, (own) =>
     own ? undefined : ['add', host.name, '--learner', `--peer-urls=${peerUrl(host)}`],
   );
 
-export const promote = (run: Run, via: Named, host: Addressed) =>
-  converge(run, via, host, `etcd on ${host.name} to catch up`, (own) =>
+export const promote = (run: Run, voters: Voters, host: Addressed) =>
+  converge(run, voters, host, `etcd on ${host.name} to catch up`, (own) =>
     required(own, `The etcd member of ${host.name}`).learner && own ? ['promote', own.id] : undefined,
   );
 
-export const removeMember = (run: Run, via: Named, stale: EtcdMember) =>
+export const removeMember = (run: Run, voters: Voters, stale: EtcdMember) =>
   converge(
     run,
-    via,
+    voters,
     { name: stale.name, address: new URL(stale.peerUrl).hostname },
     `etcd to drop ${stale.name}`,
     (own) => (own?.id === stale.id ? ['remove', stale.id] : undefined),

@@ -8,6 +8,7 @@ import {
   removeMember,
   SNAPSHOTS,
   snapshot,
+  type Voters,
   waitForQuorum,
 } from '../etcd/members.js';
 import { ETCD_PEER_PORT, peerUrl } from '../facts/etcd.js';
@@ -17,7 +18,7 @@ import { type ClusterStep, hostStep, onEach, type Run, type Situation, STEP, ste
 import { waitForApiServer } from './health.js';
 import { prepared } from './host-steps.js';
 import { forgetNode } from './node-steps.js';
-import { deadStepIds } from './removal-steps.js';
+import { deadStepIds, votersFrom } from './removal-steps.js';
 import { idsOf } from './sequence.js';
 import { hasEtcdData, holdsEtcdFiles, type Standing } from './standing.js';
 
@@ -43,17 +44,18 @@ export function startStep(situation: Situation, host: Seen, founders: Seen[], st
   };
 }
 
-async function join(run: Run, via: Seen, host: Seen, isNew: boolean): Promise<void> {
+async function join(run: Run, voters: Voters<Seen>, host: Seen, isNew: boolean): Promise<void> {
+  const [via] = voters;
   const { joinEtcd, startEtcd } = run.distribution;
   if (joinEtcd) {
     await waitForApiServer(run, via, START_SECONDS);
     if (isNew) await forgetNode(run, host);
     await joinEtcd(run, host, via);
   } else {
-    const listed = await addLearner(run, via, host);
+    const listed = await addLearner(run, voters, host);
     const members = listed.map((one) => (one.peerUrl === peerUrl(host) ? { ...one, name: host.name } : one));
     await startEtcd(run, host, { state: 'existing', members });
-    await promote(run, via, host);
+    await promote(run, voters, host);
   }
   await waitForQuorum(run, host, START_SECONDS);
 }
@@ -61,7 +63,7 @@ async function join(run: Run, via: Seen, host: Seen, isNew: boolean): Promise<vo
 /** One by one, since etcd takes one learner at a time. `keepsNodes`: stale ones have been deleted already. */
 export const joinSteps = (
   situation: Situation,
-  via: Seen,
+  voters: Voters<Seen>,
   joiners: Seen[],
   needs: string[],
   keepsNodes = false,
@@ -69,13 +71,14 @@ export const joinSteps = (
   joiners.map((host, index) => ({
     ...etcdStep(situation, host, [...needs, ...onEach('etcd', joiners.slice(0, index))]),
     summary: 'Join etcd as a learner, then become a voter',
-    run: (run) => join(run, via, host, !keepsNodes && !hasEtcdData(situation, host)),
+    run: (run) => join(run, voters, host, !keepsNodes && !hasEtcdData(situation, host)),
   }));
 
 /** After a snapshot, dead members leave. Then new ones join. */
 function membershipSteps(situation: Situation, standing: Standing, via: Seen, joiners: Seen[]): ClusterStep[] {
   const { etcdMembers, leaving } = standing;
   const dead = deadStepIds(situation, standing);
+  const voters = votersFrom(via, standing, joiners);
   const removals = joiners.flatMap((host): ClusterStep[] => {
     const listed = etcdMembers?.find(({ name }) => name === host.name) ?? memberOf(etcdMembers, host);
     const member = listed?.started && !leaving.some(({ name }) => name === listed.name) ? listed : undefined;
@@ -86,11 +89,11 @@ function membershipSteps(situation: Situation, standing: Standing, via: Seen, jo
       : `Remove the etcd member ${member?.id} of the machine that ${host.name} replaces`;
     const run = async (run: Run) => {
       await run.distribution.retireEtcd(run, host);
-      if (member) await hangUpOn(run, standing.voters, member).then(() => removeMember(run, via, member));
+      if (member) await hangUpOn(run, standing.voters, member).then(() => removeMember(run, voters, member));
     };
     return [{ ...hostStep('etcd-remove', host, [STEP.snapshot, ...dead]), summary, disruptive: true, run }];
   });
-  const joins = joinSteps(situation, via, joiners, [STEP.snapshot, ...dead, ...idsOf(removals)]);
+  const joins = joinSteps(situation, voters, joiners, [STEP.snapshot, ...dead, ...idsOf(removals)]);
   return [...removals, ...joins.map((step) => ({ ...step, disruptive: true }))];
 }
 
@@ -137,6 +140,6 @@ export function etcdSteps(situation: Situation, standing: Standing): ClusterStep
       .filter((host) => first.includes(host))
       .map((host) => startStep(situation, host, first, holders.length > 0 ? 'existing' : 'new')),
     ...membership,
-    ...(lead ? joinSteps(situation, lead, followers, onEach('etcd', [...first, ...joiners])) : []),
+    ...(lead ? joinSteps(situation, [lead], followers, onEach('etcd', [...first, ...joiners])) : []),
   ];
 }

@@ -1,6 +1,7 @@
+import { isInherited } from '../adopt/inherited.js';
 import { versionAtLeast } from '../artifacts/select.js';
 import { isControlPlane, isEtcd, isNode, isServer } from '../config/cluster.js';
-import { handOver, hangUpOn, memberOf, removeMember } from '../etcd/members.js';
+import { handOver, hangUpOn, memberOf, removeMember, type Voters } from '../etcd/members.js';
 import type { Seen } from '../facts/host.js';
 import type { Member } from '../facts/record.js';
 import { warning } from '../findings.js';
@@ -22,6 +23,12 @@ export function etcdMemberOf({ etcdMembers }: Standing, host: Addressed) {
   return member && [host.name, ''].includes(member.name) ? member : etcdMembers?.find(({ name }) => name === host.name);
 }
 
+/** `via`, and then the other voters that stay. An inherited host may have no etcdctl. */
+export const votersFrom = (via: Seen, { voters }: Standing, joiners: readonly Seen[] = []): Voters<Seen> => [
+  via,
+  ...voters.filter((one) => one !== via && isEtcd(one) && !isInherited(one) && !joiners.includes(one)),
+];
+
 async function leaveEtcd(run: Run, situation: Situation, standing: Standing, leaver: Addressed, host?: Seen) {
   const member = etcdMemberOf(standing, leaver);
   if (!member) return;
@@ -29,7 +36,7 @@ async function leaveEtcd(run: Run, situation: Situation, standing: Standing, lea
   const via = required([...standing.voters, ...joined].find(isEtcd), 'An etcd member that stays');
   if (host?.facts.etcdMembers) await handOver(run, host, via);
   else await hangUpOn(run, standing.voters, member);
-  await removeMember(run, via, member);
+  await removeMember(run, votersFrom(via, standing), member);
 }
 
 export async function cleanHost(

@@ -64,7 +64,7 @@ function startSteps(situation: Situation, cast: Cast): ClusterStep[] {
     },
   });
   const [first] = cast.etcd;
-  const joins = first ? joinSteps(situation, first, cast.joining, ['restore-nodes'], true) : [];
+  const joins = first ? joinSteps(situation, [first], cast.joining, ['restore-nodes'], true) : [];
   return [
     ...cast.started.flatMap((host) =>
       kubeletSteps({ ...situation, api: undefined }, host).map((step) => afresh(step, host)),

@@ -1,5 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { applyToReady, causesOf, etcdMembers, on, useLab } from '../../support/cluster.js';
+import { applyToReady, becomesHealthy, causesOf, etcdMembers, on, useLab } from '../../support/cluster.js';
 import { survivesLossOf } from '../../support/failover.js';
 
 // The core scenarios have the first host's loss of power.
@@ -16,9 +17,14 @@ describe('any one control plane may be lost', () => {
   ])('%s: %s', (host, fault) => survivesLossOf(lab, host, fault));
 
   test('a member whose data is damaged is joined again by --replace, and what was left is kept', async () => {
+    // cp2 stays in the quorum, but counts cp3 as absent, as an outage can leave it.
+    const { address } = lab.hosts.find(({ name }) => name === 'cp3');
+    await on(lab, 'cp2', `iptables -I OUTPUT -d ${address} -p tcp --syn --dport 2380 -j REJECT; pkill -KILL -x etcd`);
+    await becomesHealthy(lab);
     await on(lab, 'cp1', 'pkill -STOP -x etcd; rm -r /var/lib/etcd/member/wal; pkill -KILL -x etcd');
     expect(causesOf(await lab.keelson(['status', '--json']))).toContain('cp1: etcd-member-unhealthy');
-    await applyToReady(lab, '--replace', 'cp1');
+    const { json } = await applyToReady(lab, '--replace', 'cp1');
+    expect(readFileSync(json.log, 'utf8')).toMatch(/ cp3 \$ .*member add cp1/);
     expect(await etcdMembers(lab, 'cp1')).toEqual(['cp1', 'cp2', 'cp3']);
     expect(await on(lab, 'cp1', 'ls /var/lib/etcd')).toMatch(/^member\nmember\.retired-\w+$/);
   });
