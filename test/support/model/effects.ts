@@ -1,4 +1,3 @@
-import { omit } from '../../../src/util/objects.js';
 import { noteFiles } from '../../../src/backup/notes.js';
 import { ON_HOST } from '../../../src/backup/paths.js';
 import { isControlPlane, isEtcd, isNode, isServer } from '../../../src/config/cluster.js';
@@ -8,6 +7,7 @@ import { podPaths } from '../../../src/distros/kubeadm/recipes.js';
 import { SHARED_SECRETS } from '../../../src/distros/kubeadm/secrets.js';
 import type { ClusterStep, Run, Situation } from '../../../src/lifecycle/context.js';
 import { ROUTES_SCRIPT, routesScript } from '../../../src/network/bridge.js';
+import { omit } from '../../../src/util/objects.js';
 import { memberFor } from '../facts.js';
 import type { World } from './world.js';
 
