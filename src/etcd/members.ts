@@ -48,13 +48,22 @@ function converge(
   next: (own?: EtcdMember) => string[] | undefined,
 ) {
   const began = performance.now();
-  return waitFor({ what, seconds: 300, signal: run.signal, transient: notYet }, async () => {
-    const via = voters[Math.floor((performance.now() - began) / TURN_MS) % voters.length] ?? voters[0];
+  let usable: readonly Named[] = voters;
+  async function attempt(via: Named) {
     const members = parseMembers(await ask(run, via, 'member', 'list'));
     const change = next(memberOf(members, host));
     if (!change) return members;
     await ask(run, via, 'member', ...change);
     return undefined;
+  }
+  return waitFor({ what, seconds: 300, signal: run.signal, transient: notYet }, () => {
+    const via = usable[Math.floor((performance.now() - began) / TURN_MS) % usable.length] ?? voters[0];
+    return attempt(via).catch((cause) => {
+      // The others are only spares, so one that is broken must not end what the first can finish.
+      if (via === voters[0] || !(cause instanceof CommandError) || notYet(cause)) throw cause;
+      usable = usable.filter((voter) => voter !== via);
+      return undefined;
+    });
   });
 }
 

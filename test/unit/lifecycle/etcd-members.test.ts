@@ -49,3 +49,16 @@ test('the first voter is asked again once the others have refused too', async ()
   await addLearner(run, voters, host);
   expect(changedBy).toEqual(['cp2']);
 });
+
+test.each(CHANGES)('a member is %s through the first voter though another is broken', async (_, listed, change) => {
+  const refusal = (name, seconds) => (name === 'cp3' ? 'connection refused' : seconds < 12 && 'unhealthy cluster');
+  const { run, changedBy } = etcd(listed, refusal);
+  await change(run);
+  expect(changedBy).toEqual(['cp2']);
+});
+
+test("a lasting refusal of the first voter ends the change with that voter's words", async () => {
+  const { run, changedBy } = etcd(false, (name) => name === 'cp2' && 'too many learner members');
+  await expect(addLearner(run, voters, host)).rejects.toThrow('too many learner members');
+  expect(changedBy).toEqual([]);
+});
