@@ -5,28 +5,21 @@ import { afterAll, beforeAll, describe, test } from 'vitest';
 import { startLab } from '../support/lab.js';
 import { diceOf } from './dice.js';
 import { giveOwnDisks, takeDisksAway } from './disks.js';
-import { FAULTS } from './faults.js';
 import { OLD } from './operations.js';
 import { playRound } from './round.js';
+import { scheduleOf } from './schedule.js';
 
 const SEED = process.env.KEELSON_CHAOS_SEED ?? '1';
-const ROUNDS = Number(process.env.KEELSON_CHAOS_ROUNDS ?? 30);
-const LATER = ['scale-workers', 'scale-workers', 'scale-servers', 'scale-servers', 'reconfigure', 'renew', 'restore'];
-const LIFE = LATER.length + 2;
+const ROUNDS = process.env.KEELSON_CHAOS_ROUNDS;
 
-if (!Number.isInteger(ROUNDS) || ROUNDS < 1) throw new Error('KEELSON_CHAOS_ROUNDS is not a positive whole number.');
+if (ROUNDS !== undefined && !/^[1-9]\d*$/.test(ROUNDS))
+  throw new Error('KEELSON_CHAOS_ROUNDS is not a positive whole number.');
 
-for (let life = 1; (life - 1) * LIFE < ROUNDS; life++) {
-  const name = `seed ${SEED}, cluster ${life}`;
-  const dice = diceOf(name);
-  const operations = ['install', ...dice.shuffle([...LATER, 'upgrade'])].slice(0, ROUNDS - (life - 1) * LIFE);
-  // Dealt like cards, so that a short campaign has every fault too.
-  const faults = [1, 2].flatMap(() => dice.shuffle(Object.keys(FAULTS)));
-
+for (const [position, { name, rounds }] of scheduleOf(SEED, ROUNDS && Number(ROUNDS)).entries()) {
   describe(name, () => {
     const world = { members: [], acknowledged: [], broken: false };
     beforeAll(async () => {
-      const flags = life % 2 === 0 ? ['--jump-host'] : [];
+      const flags = position % 2 === 1 ? ['--jump-host'] : [];
       const lab = await startLab({ controlPlanes: 4, workers: 2, kubernetes: OLD, flags });
       // Behind a jump host, the kubeconfig's own context needs a tunnel.
       world.lab = { ...lab, kubectl: (...args) => lab.kubectl('--context', 'lab@cp1', ...args) };
@@ -38,11 +31,11 @@ for (let life = 1; (life - 1) * LIFE < ROUNDS; life++) {
       await world.lab.down();
     });
 
-    for (const [index, operation] of operations.entries())
-      test(`round ${index + 1}: ${faults[index]} in ${operation}`, async ({ skip }) => {
+    for (const [index, { operation, fault }] of rounds.entries())
+      test(`round ${index + 1}: ${fault} in ${operation}`, async ({ skip }) => {
         if (world.broken) skip('an earlier round failed on this cluster');
         try {
-          await playRound(world, operation, faults[index], diceOf(`${name}, round ${index + 1}`));
+          await playRound(world, operation, fault, diceOf(`${name}, round ${index + 1}`));
         } catch (cause) {
           world.broken = true;
           const kept = join(tmpdir(), `keelson-chaos-${Date.now()}`);
