@@ -165,7 +165,13 @@ export async function live(distribution, { servers, workers, kill, rounds }) {
       if (facts.record.value?.state === 'settled') world.givenUp.delete(name);
     if (anew) break;
     world.founded ||= [...world.machines.values()].some(({ facts }) => facts.record.value?.founded);
-    if (done.size < plan.steps.length || flags.limit) continue;
+    if (flags.limit) continue;
+    if (done.size < plan.steps.length) {
+      const harmed = [...world.machines.values()].some(({ off, stalled, unpinned }) => off || stalled || unpinned);
+      if (!killed && !harmed)
+        breach('unsettled', `stuck on healthy machines, after ${failed.join(', ') || 'no failure'}`);
+      continue;
+    }
 
     const next = planCluster(world.observe(ideal.cluster, flags));
     const left = next.refused
