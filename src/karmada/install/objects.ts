@@ -16,7 +16,9 @@ export const titleOf = ({ kind, metadata }: KubeObject): string => `${kind} ${me
 export const pathOf = (object: KubeObject): string => `${collectionOf(object)}/${object.metadata.name}`;
 export const base64 = (text: string): string => Buffer.from(text).toString('base64');
 
-const recipeOf = (object: Wanted) => digestOf(JSON.stringify(object));
+/** Without etcd's data folder, which a restore changes. That field is compared by itself. */
+const recipeOf = (object: Wanted) =>
+  digestOf(JSON.stringify(object, (key, value) => (key === 'subPath' ? undefined : value)));
 
 /** The digest shows what comparing fields cannot: that one is no longer wanted. */
 export const stamped = (object: Wanted): Wanted => ({
@@ -24,8 +26,11 @@ export const stamped = (object: Wanted): Wanted => ({
   metadata: { ...object.metadata, annotations: { ...object.metadata.annotations, [RECIPE]: recipeOf(object) } },
 });
 
-export const hasRecipe = (object: Wanted, live?: KubeObject): boolean =>
-  live?.metadata.annotations?.[RECIPE] === recipeOf(object);
+/** A released Keelson's digest covers the folder too. */
+export function hasRecipe(object: Wanted, live?: KubeObject): boolean {
+  const recipe = live?.metadata.annotations?.[RECIPE];
+  return recipe === recipeOf(object) || recipe === digestOf(JSON.stringify(object));
+}
 
 /** The API adds defaults, and drops what is empty. */
 function covers(live: unknown, wanted: unknown): boolean {

@@ -5,8 +5,10 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { emptyManifest } from '../../../src/artifacts/manifest.js';
 import { offlineSource } from '../../../src/artifacts/source.js';
 import { viewOf } from '../../../src/engine/step.js';
+import { isCurrent, objectOf, stamped } from '../../../src/karmada/install/objects.js';
 import { pkiIn } from '../../../src/karmada/install/pki.js';
 import { readCrdArchive, stockKarmada } from '../../../src/karmada/install/stock.js';
+import { digestOf } from '../../../src/util/text.js';
 import { clusterOf, goalOf } from '../../support/facts.js';
 import { archiveOf, world } from './install-support.js';
 
@@ -185,6 +187,20 @@ describe('maintaining', () => {
     ]);
     await repair.run();
     expect((await plan()).ids).toEqual([]);
+  });
+
+  test('has nothing to do after a restore into a new folder', async () => {
+    const { api, plan } = await installed();
+    api.at('statefulsets/etcd').spec.template.spec.containers[0].volumeMounts[1].subPath = 'restored';
+    api.at('namespaces/karmada-system').metadata.annotations['keelson/etcd-folder'] = 'restored';
+    expect((await plan()).ids).toEqual([]);
+  });
+
+  test('takes a recipe that covers the folder as current', () => {
+    const wanted = objectOf('apps/v1', 'StatefulSet', { name: 'etcd' }, { spec: { subPath: 'one' } });
+    const annotations = { 'keelson/recipe': digestOf(JSON.stringify(wanted)) };
+    expect(isCurrent(wanted, { ...wanted, metadata: { name: 'etcd', annotations } })).toBe(true);
+    expect(isCurrent(wanted, { ...stamped(wanted), spec: { subPath: 'other' } })).toBe(false);
   });
 
   test('follows a migration to the storage that the file names', async () => {
