@@ -30,6 +30,7 @@ export function useUpstream(lab) {
     root: '',
     ca: '',
     versions: {},
+    env: {},
 
     async skopeo(...args) {
       const { code, stdout, stderr } = await exec(inside('skopeo', '--insecure-policy', ...args));
@@ -152,6 +153,7 @@ export function useUpstream(lab) {
     writeFileSync(join(dir, 'registry.json'), JSON.stringify(settings));
     publishPackages(upstream.root, await hostImage(() => {}));
     const env = { KEELSON_CACHE: join(dir, 'cache'), REGISTRY_PASSWORD: password, no_proxy: '*' };
+    upstream.env = env;
     const { keelson, spawnKeelson } = lab;
     lab.keelson = (args, options = {}) => keelson(args, { ...options, env: { ...env, ...options.env } });
     lab.spawnKeelson = (args) => spawnKeelson(args, { env });
