@@ -7,15 +7,16 @@ import { diceOf } from './dice.js';
 import { giveOwnDisks, takeDisksAway } from './disks.js';
 import { OLD } from './operations.js';
 import { playRound } from './round.js';
-import { scheduleOf } from './schedule.js';
+import { DRAWN_ROUNDS, scheduleOf } from './schedule.js';
 
 const SEED = process.env.KEELSON_CHAOS_SEED ?? '1';
-const ROUNDS = process.env.KEELSON_CHAOS_ROUNDS;
+// `all` has to be asked for, since it has restarted the machine that ran it: see docs/verification.md.
+const ROUNDS = process.env.KEELSON_CHAOS_ROUNDS ?? `${DRAWN_ROUNDS}`;
 
-if (ROUNDS !== undefined && !/^[1-9]\d*$/.test(ROUNDS))
-  throw new Error('KEELSON_CHAOS_ROUNDS is not a positive whole number.');
+if (!/^(?:[1-9]\d*|all)$/.test(ROUNDS))
+  throw new Error('KEELSON_CHAOS_ROUNDS is neither a positive whole number nor `all`.');
 
-for (const [position, { name, rounds }] of scheduleOf(SEED, ROUNDS && Number(ROUNDS)).entries()) {
+for (const [position, { name, rounds }] of scheduleOf(SEED, ROUNDS === 'all' ? undefined : Number(ROUNDS)).entries()) {
   describe(name, () => {
     const world = { members: [], acknowledged: [], broken: false };
     beforeAll(async () => {

@@ -1,7 +1,7 @@
 import { diceOf } from './dice.js';
 import { FAULTS } from './faults.js';
 
-const DRAWN_ROUNDS = 30;
+export const DRAWN_ROUNDS = 30;
 // Each scaling comes twice, to add a host and then to prune it.
 const LATER = [
   'scale-workers',
