@@ -10,7 +10,7 @@ import { playRound } from './round.js';
 import { DRAWN_ROUNDS, scheduleOf } from './schedule.js';
 
 const SEED = process.env.KEELSON_CHAOS_SEED ?? '1';
-// `all` has to be asked for, since it has restarted the machine that ran it: see docs/verification.md.
+// `all` has to be asked for, since a machine has restarted under its later rounds: see docs/verification.md.
 const ROUNDS = process.env.KEELSON_CHAOS_ROUNDS ?? `${DRAWN_ROUNDS}`;
 
 if (!/^(?:[1-9]\d*|all)$/.test(ROUNDS))
