@@ -58,6 +58,7 @@ export interface Foreign {
 export class ApiConnection {
   readonly #session: ClientHttp2Session;
   #lastError = '';
+  #dropped = false;
 
   constructor(
     readonly host: string,
@@ -123,8 +124,11 @@ export class ApiConnection {
       sent.setEncoding('utf8').end(body === undefined ? undefined : JSON.stringify(body));
       const closed = once(sent, 'close').then(() => Promise.reject(new Error('The connection closed.')));
       const [headers] = await Promise.race([once(sent, 'response'), closed]);
-      if (headers[':status'] < 300) return yield* sent;
-      throw new ApiError(headers[':status'], `${method} ${path}: ${reasonOf((await sent.toArray()).join(''))}`);
+      if (headers[':status'] >= 300)
+        throw new ApiError(headers[':status'], `${method} ${path}: ${reasonOf((await sent.toArray()).join(''))}`);
+      yield* sent;
+      // Node ends a body without an error when its stream is cancelled or its connection goes.
+      if (sent.rstCode || this.#dropped) throw new Error('The answer was cut off.');
     } catch (cause) {
       if (cause instanceof ApiError) throw cause;
       this.close();
@@ -145,6 +149,7 @@ export class ApiConnection {
   }
 
   close(): void {
+    this.#dropped = true;
     this.#session.destroy();
     this.stream.destroy();
   }
