@@ -16,6 +16,8 @@ const TIMED_OUT = 124;
 export const CONNECTION_LOST = 255;
 // Login scripts may print. The script's own output starts after this line.
 export const START = '@keelson-output@\n';
+// It follows every error of kubeadm's, and would stand in the place of the reason.
+const KUBEADM_FOOTER = /^To see the stack trace of this error .*$/gm;
 
 export interface RunOptions {
   /** The time limit; 60 unless given. It is scaled here. */
@@ -39,7 +41,8 @@ export class CommandError extends Error {
       [TIMED_OUT]: 'ran past its time limit',
       [CONNECTION_LOST]: 'lost its connection',
     };
-    super(`A command on ${host} ${endings[status] ?? `ended with status ${status}`}. ${lastLines(output, 1)}`.trim());
+    const reason = lastLines(output.replace(KUBEADM_FOOTER, ''), 1);
+    super(`A command on ${host} ${endings[status] ?? `ended with status ${status}`}. ${reason}`.trim());
   }
 
   get connectionLost(): boolean {
