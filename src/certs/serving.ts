@@ -32,10 +32,21 @@ export async function mayHave(host: Named, { spec }: SigningRequest): Promise<bo
   }
 }
 
-export async function openRequests(api: Pick<KubeClient, 'list'>, hosts: readonly Named[]) {
+type Lister = Pick<KubeClient, 'list'>;
+
+const underWay = new WeakMap<Lister, Promise<SigningRequest[]>>();
+
+/** The API cannot select requests by node, so hosts that wait together share one list of them all. */
+function servingRequests(api: Lister): Promise<SigningRequest[]> {
+  const list = underWay.get(api) ?? api.list<SigningRequest>(SERVING_REQUESTS).finally(() => underWay.delete(api));
+  underWay.set(api, list);
+  return list;
+}
+
+export async function openRequests(api: Lister, hosts: readonly Named[]) {
   const byUser = new Map(hosts.map((host) => [`system:node:${host.name}`, host]));
   const open = [];
-  for (const request of await api.list<SigningRequest>(SERVING_REQUESTS)) {
+  for (const request of await servingRequests(api)) {
     const host = byUser.get(request.spec.username);
     if (host && !request.status?.conditions?.length && (await mayHave(host, request))) open.push({ host, request });
   }

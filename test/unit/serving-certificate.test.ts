@@ -1,5 +1,5 @@
 import { Pkcs10CertificateRequestGenerator, SubjectAlternativeNameExtension } from '@peculiar/x509';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { mayHave, openRequests } from '../../src/certs/serving.js';
 
 const HOST = { name: 'w1', address: '192.0.2.21' };
@@ -43,4 +43,21 @@ test('only undecided, rightful requests of listed hosts are open', async () => {
     open,
   ];
   expect(await openRequests({ list }, [HOST])).toEqual([{ host: HOST, request: open }]);
+});
+
+test('hosts that ask together share one list, and a later one gets a fresh list', async () => {
+  const open = await request();
+  const api = { list: vi.fn().mockResolvedValueOnce([open]).mockResolvedValueOnce([]) };
+  const other = { name: 'w2', address: '192.0.2.22' };
+  const found = await Promise.all([openRequests(api, [other]), openRequests(api, [HOST])]);
+  expect(found).toEqual([[], [{ host: HOST, request: open }]]);
+  expect(api.list).toHaveBeenCalledTimes(1);
+  expect(await openRequests(api, [HOST])).toEqual([]);
+});
+
+test('a list that failed is not kept', async () => {
+  const open = await request();
+  const api = { list: vi.fn().mockRejectedValueOnce(new Error('No answer.')).mockResolvedValueOnce([open]) };
+  await expect(openRequests(api, [HOST])).rejects.toThrow('No answer.');
+  expect(await openRequests(api, [HOST])).toEqual([{ host: HOST, request: open }]);
 });
