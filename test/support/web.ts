@@ -2,15 +2,16 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { kubectl } from './cluster.js';
+import { createInterface } from 'node:readline';
+import { expect } from 'vitest';
+import { eventually, kubectl, objects } from './cluster.js';
 import { create } from './day-two.js';
 
-// Asks five times a second, each time on a new connection, and prints the times of the answers at the end.
-const CLIENT = `const answers = [Date.now()];
-const note = (response) => response.resume().statusCode === 200 && answers.push(Date.now());
-setInterval(() => require('http').get(process.argv[1], { agent: false }, note).on('error', () => {}), 200);
-process.stdin.resume().on('end', () => process.stdout.write(JSON.stringify([...answers, Date.now()]), () => process.exit()));`;
+// Asks five times a second, each time on a new connection, and prints each answer or failure with its time.
+const CLIENT = `const note = (failure) => console.log(JSON.stringify({ at: Date.now(), failure }));
+const answered = (response) => note(response.resume().statusCode === 200 ? undefined : response.statusCode);
+setInterval(() => require('http').get(process.argv[1], { agent: false }, answered).on('error', ({ code }) => note(code)), 200);
+process.stdin.resume().on('end', () => process.exit());`;
 
 const SERVE = "trap 'sleep 2; exit' TERM; echo up >/tmp/index.html; httpd -f -p 8080 -h /tmp & wait";
 
@@ -46,15 +47,44 @@ export async function deployWeb(lab) {
   await kubectl(lab, 'rollout', 'status', 'deployment/web', '--timeout=120s');
 }
 
-/** Calls the Service from a host's network. Stopping it gives the longest silence, in seconds. */
+/** Calls the Service from a host's network, and resolves once it answers. Stopping it gives the longest silence. */
 export async function callWeb(lab, from) {
   const address = await kubectl(lab, 'get', 'service/web', '-o', 'jsonpath={.spec.clusterIP}');
   const argv = [`--net=${lab.netns(from)}`, process.execPath, '-e', CLIENT, `http://${address}:8080/`];
   const child = spawn('nsenter', argv, { stdio: ['pipe', 'pipe', 'inherit'] });
-  const ended = Promise.all([text(child.stdout), once(child, 'exit')]);
-  return async () => {
+  const closed = once(child, 'close');
+  const calls = [];
+  createInterface({ input: child.stdout }).on('line', (line) => calls.push(JSON.parse(line)));
+  const answers = () => calls.filter(({ failure }) => !failure).map(({ at }) => at);
+  const stop = async () => {
+    const stopped = Date.now();
     child.stdin.end();
-    const times = JSON.parse((await ended)[0]);
-    return Math.max(...times.slice(1).map((at, index) => at - times[index])) / 1000;
+    await closed;
+    const times = [...answers(), stopped];
+    const gaps = times.slice(1).map((at, index) => at - times[index]);
+    const longest = Math.max(...gaps);
+    const began = times[gaps.indexOf(longest)];
+    const failures = calls.filter(({ at, failure }) => failure && at >= began && at <= began + longest);
+    return {
+      seconds: longest / 1000,
+      began: new Date(began),
+      failures: [...new Set(failures.map(({ failure }) => failure))],
+    };
   };
+  const started = Date.now();
+  await eventually(() => expect(answers()).not.toEqual([]), 60).catch(async (cause) => {
+    child.stdin.end();
+    throw cause;
+  });
+  console.log(`The Service first answered after ${(answers()[0] - started) / 1000} s.`);
+  return stop;
+}
+
+/** What moved the Service's pods and rules, since the lab is gone when someone reads a failure. */
+export async function webHistory(lab, from) {
+  const columns = 'custom-columns=:.firstTimestamp,:.involvedObject.name,:.reason,:.message';
+  const proxies = await objects(lab, 'pods', '-n', 'kube-system', '-l', 'k8s-app=kube-proxy');
+  const proxy = proxies.find(({ spec }) => spec.nodeName === from).metadata.name;
+  const events = await kubectl(lab, 'get', 'events', '--sort-by=.metadata.creationTimestamp', '-o', columns);
+  return `${events.replace(/ +/g, ' ')}\n${await kubectl(lab, 'logs', '-n', 'kube-system', proxy)}`;
 }

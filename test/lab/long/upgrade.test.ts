@@ -16,7 +16,7 @@ import {
 } from '../../support/cluster.js';
 import { create } from '../../support/day-two.js';
 import { cli } from '../../support/lab.js';
-import { budget, callWeb, deployWeb } from '../../support/web.js';
+import { budget, callWeb, deployWeb, webHistory } from '../../support/web.js';
 import { withoutOutage } from '../../support/writer.js';
 
 describe('three control planes and two workers go from 1.33 to 1.34', () => {
@@ -73,9 +73,10 @@ describe('three control planes and two workers go from 1.33 to 1.34', () => {
       await create(lab, budget(1));
       await applyToReady(lab);
     });
-    const longest = await silence();
-    console.log(`The Service's longest silence was ${longest} s.`);
-    expect(longest).toBeLessThanOrEqual(5);
+    const { seconds, began, failures } = await silence();
+    console.log(`The Service's longest silence was ${seconds} s, from ${began.toISOString()}.`, ...failures);
+    if (seconds > 1) console.log(await webHistory(lab, 'cp3'));
+    expect(seconds).toBeLessThanOrEqual(5);
   }, 1_200_000);
 
   test('every component runs the new version', async () => {
