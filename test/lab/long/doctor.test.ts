@@ -70,7 +70,10 @@ describe('faults that are really planted', () => {
     );
     await applyToReady(lab);
     const { findings, hosts, timeline } = await doctor('--probe');
-    expect(findings.map(({ id }) => id)).toEqual(['probe-passed']);
+    expect(
+      findings.map(({ id }) => id),
+      JSON.stringify(findings, null, 1),
+    ).toEqual(['probe-passed']);
     expect([
       hosts.filter(({ leader }) => leader).length,
       hosts.filter(({ holdsVip }) => holdsVip).length,
