@@ -3,15 +3,17 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { expect } from 'vitest';
-import { eventually, kubectl, objects } from './cluster.js';
+import { kubectl, objects } from './cluster.js';
 import { create } from './day-two.js';
+import { longestGap } from './gaps.js';
 
 // Asks five times a second, each time on a new connection, and prints each answer or failure with its time.
+// Its start and end are printed like answers, so that a silence at either edge counts.
 const CLIENT = `const note = (failure) => console.log(JSON.stringify({ at: Date.now(), failure }));
+note();
 const answered = (response) => note(response.resume().statusCode === 200 ? undefined : response.statusCode);
 setInterval(() => require('http').get(process.argv[1], { agent: false }, answered).on('error', ({ code }) => note(code)), 200);
-process.stdin.resume().on('end', () => process.exit());`;
+process.stdin.resume().on('end', () => { note(); process.stdout.write('', () => process.exit()); });`;
 
 const SERVE = "trap 'sleep 2; exit' TERM; echo up >/tmp/index.html; httpd -f -p 8080 -h /tmp & wait";
 
@@ -47,7 +49,7 @@ export async function deployWeb(lab) {
   await kubectl(lab, 'rollout', 'status', 'deployment/web', '--timeout=120s');
 }
 
-/** Calls the Service from a host's network, and resolves once it answers. Stopping it gives the longest silence. */
+/** Calls the Service from a host's network. Stopping it gives the longest silence. */
 export async function callWeb(lab, from) {
   const address = await kubectl(lab, 'get', 'service/web', '-o', 'jsonpath={.spec.clusterIP}');
   const argv = [`--net=${lab.netns(from)}`, process.execPath, '-e', CLIENT, `http://${address}:8080/`];
@@ -55,29 +57,13 @@ export async function callWeb(lab, from) {
   const closed = once(child, 'close');
   const calls = [];
   createInterface({ input: child.stdout }).on('line', (line) => calls.push(JSON.parse(line)));
-  const answers = () => calls.filter(({ failure }) => !failure).map(({ at }) => at);
-  const stop = async () => {
-    const stopped = Date.now();
+  return async () => {
     child.stdin.end();
     await closed;
-    const times = [...answers(), stopped];
-    const gaps = times.slice(1).map((at, index) => at - times[index]);
-    const longest = Math.max(...gaps);
-    const began = times[gaps.indexOf(longest)];
-    const failures = calls.filter(({ at, failure }) => failure && at >= began && at <= began + longest);
-    return {
-      seconds: longest / 1000,
-      began: new Date(began),
-      failures: [...new Set(failures.map(({ failure }) => failure))],
-    };
+    const { seconds, began, ended } = longestGap(calls.filter(({ failure }) => !failure).map(({ at }) => at));
+    const failed = calls.filter(({ at, failure }) => failure && at >= began && at <= ended);
+    return { seconds, began, failures: [...new Set(failed.map(({ failure }) => failure))] };
   };
-  const started = Date.now();
-  await eventually(() => expect(answers()).not.toEqual([]), 60).catch(async (cause) => {
-    child.stdin.end();
-    throw cause;
-  });
-  console.log(`The Service first answered after ${(answers()[0] - started) / 1000} s.`);
-  return stop;
 }
 
 /** What moved the Service's pods and rules, since the lab is gone when someone reads a failure. */

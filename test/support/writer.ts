@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 import { eventually } from './cluster.js';
+import { longestGap } from './gaps.js';
 
 const PROGRAM = fileURLToPath(new URL('api-writer.js', import.meta.url));
 
@@ -29,12 +30,11 @@ export async function startWriter(lab, { from, endpoint = 'https://127.0.0.1:844
     async stop() {
       child.stdin.end();
       await exited;
-      const times = all('acknowledged').map(({ at }) => at);
-      const gaps = times.slice(1).map((at, index) => at - times[index]);
+      const { seconds, ended } = longestGap(all('acknowledged').map(({ at }) => at));
       return {
-        longestGapEnded: new Date(times[gaps.indexOf(Math.max(...gaps)) + 1]).toISOString(),
+        longestGapEnded: ended.toISOString(),
         acknowledged: all('acknowledged').map((event) => event.acknowledged),
-        longestGapSeconds: Math.max(...gaps) / 1000,
+        longestGapSeconds: seconds,
       };
     },
   };
