@@ -78,6 +78,8 @@ export function skewOf(server: string, nodes: readonly Node[]): Finding[] {
 }
 
 const GRACE = 120_000;
+// Every pod on a node is told this until its new kubelet has heard from the API.
+const KUBELET_STARTING = /^services have not yet been read/;
 
 const stuckIn = ({ initContainerStatuses = [], containerStatuses = [] }: PlacedPod['status']) =>
   [...initContainerStatuses, ...containerStatuses].find(
@@ -89,9 +91,10 @@ const stuckIn = ({ initContainerStatuses = [], containerStatuses = [] }: PlacedP
 /** A pod that has only just been made is not failing yet. */
 function troubleOf({ metadata, status }: PlacedPod): string | undefined {
   if (status.phase === 'Succeeded' || status.phase === 'Failed' || metadata.deletionTimestamp) return undefined;
-  const stuck = stuckIn(status);
-  if (stuck) return `${stuck.state?.waiting?.reason ?? 'Error'} ${stuck.state?.waiting?.message ?? ''}`.trim();
   const old = Date.now() - Date.parse(metadata.creationTimestamp ?? '') > GRACE;
+  const stuck = stuckIn(status);
+  const { reason = 'Error', message = '' } = stuck?.state?.waiting ?? {};
+  if (stuck && (old || !KUBELET_STARTING.test(message))) return `${reason} ${message}`.trim();
   return old && status.phase === 'Pending' ? 'Pending' : undefined;
 }
 

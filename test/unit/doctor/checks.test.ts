@@ -158,6 +158,30 @@ test.each(['initContainerStatuses', 'containerStatuses'])(
   },
 );
 
+test.each([
+  ['services have not yet been read at least once, cannot construct envvars', 5, []],
+  ['services have not yet been read at least once, cannot construct envvars', 600, ['system-pod-failing w1']],
+  ['configmap "settings" not found', 5, ['system-pod-failing w1']],
+])('a pod that waits because %s, %d s after it was made', async (message, age, expected) => {
+  const state = { waiting: { reason: 'CreateContainerConfigError', message } };
+  const pod = {
+    metadata: {
+      name: 'agent',
+      namespace: 'kube-system',
+      creationTimestamp: new Date(Date.now() - age * 1000).toISOString(),
+    },
+    spec: { nodeName: 'w1', containers: [{ name: 'agent' }] },
+    status: { phase: 'Pending', containerStatuses: [{ name: 'agent', restartCount: 0, state }] },
+  };
+  const api = {
+    get: async () => ({ items: [pod], metadata: {} }),
+    list: async () => [],
+    listMetadata: async () => [],
+    connection: async () => ({ text: async () => '' }),
+  };
+  expect(titles((await examineApi(api, new AbortController().signal)).findings)).toEqual(expected);
+});
+
 const disk = (free, freeInodes) => [{ path: '/var/lib/kubelet', size: 100e9, free, inodes: 1000, freeInodes }];
 
 test.each([
