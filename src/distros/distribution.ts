@@ -120,6 +120,8 @@ export interface SeparatePrograms {
   /** Creates in a new cluster's API what nodes need in order to join. */
   completeCluster(run: Run, host: Seen): Promise<unknown>;
   dnsObjects(run: Run, host: Seen): Promise<KubeObject[]>;
+  /** Resolves once these nodes have started the pod that serves Services. */
+  awaitProxies(run: Run, hosts: Seen[]): Promise<void>;
   staleComponents(goal: Goal, host: Seen): StaleComponent[];
   /** Restarts components of one role as the file has them. It fails if one keeps ending. */
   restartComponents(run: Run, host: Seen, components: StaleComponent[]): Promise<unknown>;

@@ -84,6 +84,8 @@ export function verifyStep(situation: Situation, steps: ClusterStep[]): ClusterS
       }
       await waitForNodes(run, nodes);
       await smokeTest(run, from.name, to.name, { byName }).finally(() => removeLitter(run.api));
+      // The test crosses two nodes only.
+      await run.distribution.awaitProxies?.(run, nodes);
       run.smokeTestPassed = true;
     },
   };

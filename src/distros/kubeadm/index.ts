@@ -18,6 +18,7 @@ import { haltServer } from './halt.js';
 import { awaitKubelet, isStandalone, kubeletSetup, RESOLVED } from './kubelet.js';
 import { CRI_SOCKET } from './kubelet-config.js';
 import * as paths from './paths.js';
+import { awaitProxies } from './proxy-start.js';
 import { noteSetups, podPaths, runningVersion, staleComponents } from './recipes.js';
 import { repointing } from './repoint.js';
 import { memberOf, restorer } from './restore.js';
@@ -170,6 +171,7 @@ export const kubeadm: Distribution & SeparatePrograms = {
   completeCluster,
   joinWorker,
   dnsObjects,
+  awaitProxies,
 
   staleComponents: (goal, host) => staleComponents(goal, host, progress(host.facts)),
   restartComponents,

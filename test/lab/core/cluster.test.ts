@@ -54,6 +54,8 @@ describe('three control planes and three workers', () => {
     expect([second.code, causesOf(second)]).toEqual([1, ['cp1: locked']]);
     const { code, json } = await first.ended;
     expect({ code, ...json }).toMatchObject({ code: 0, ready: true, findings: [] });
+    const proxies = await objects(lab, 'pods', '-n', 'kube-system', '-l', 'k8s-app=kube-proxy');
+    expect(proxies.map(({ status }) => status.phase)).toEqual(names.map(() => 'Running'));
     expect((await stat(json.kubeconfig)).mode & 0o777).toBe(0o600);
     expect(await etcdMembers(lab, 'cp2')).toEqual(['cp1', 'cp2', 'cp3']);
     const status = await lab.keelson(['status', '--json']);

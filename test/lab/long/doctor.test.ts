@@ -3,7 +3,17 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { applyToReady, ETCDCTL, eventually, kubectl, on, useLab } from '../../support/cluster.js';
+import {
+  apply,
+  applyToReady,
+  causesOf,
+  ETCDCTL,
+  editFile,
+  eventually,
+  kubectl,
+  on,
+  useLab,
+} from '../../support/cluster.js';
 import { create } from '../../support/day-two.js';
 import { cli } from '../../support/lab.js';
 import { arrange, VIP } from '../../support/layouts.js';
@@ -160,6 +170,21 @@ describe('faults that are really planted', () => {
     expect(html).toContain('DB_PASSWORD=[redacted]');
     expect(html).not.toContain('<script');
     for (const secret of [...secrets, key]) expect(html + packed).not.toContain(secret);
+  });
+
+  test('apply is not ready while kube-proxy cannot start on a node that the smoke test does not cross', async () => {
+    const selectors = ['-l', 'k8s-app=kube-proxy', '--field-selector=spec.nodeName=cp3'];
+    const replacePod = () => kubectl(lab, '-n', 'kube-system', 'delete', 'pods', ...selectors);
+    // The pod mounts this path as a file.
+    await on(lab, 'cp3', 'rm -f /run/xtables.lock; mkdir /run/xtables.lock');
+    await replacePod();
+    await editFile(lab, ({ hosts }) => Object.assign(hosts.at(-1), { labels: { disk: 'ssd' } }));
+    const failed = await apply(lab);
+    await on(lab, 'cp3', 'rmdir /run/xtables.lock');
+    await replacePod();
+    expect([failed.code, failed.json.ready, causesOf(failed)]).toEqual([1, false, ['cp3: system-pod-failing']]);
+    await applyToReady(lab);
+    await isHealthy();
   });
 
   test('the kubelet is stopped', () =>
