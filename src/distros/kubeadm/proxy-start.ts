@@ -1,70 +1,71 @@
-import { error, KeelsonError } from '../../findings.js';
-import { inSystem, type KubeObject, named, type Pod, SYSTEM_NAMESPACE } from '../../kube/objects.js';
+import { error, type Finding, KeelsonError } from '../../findings.js';
+import { inSystem, type Pod, SYSTEM_NAMESPACE } from '../../kube/objects.js';
 import type { Run } from '../../lifecycle/context.js';
+import { sh } from '../../remote/shell.js';
 import { scaled } from '../../util/time-scale.js';
-import { WaitError } from '../../util/wait.js';
+import { WaitError, waitFor } from '../../util/wait.js';
+import { listens } from './static-pods.js';
 
-const DAEMON_SET = named(inSystem('daemonsets', '/apis/apps/v1'), 'kube-proxy');
+const DAEMON_SET = `${inSystem('daemonsets', '/apis/apps/v1')}/kube-proxy`;
 const PODS = `${inSystem('pods')}?labelSelector=k8s-app%3Dkube-proxy`;
-const WAIT = { what: 'kube-proxy to run on every node', seconds: 180 };
-
-interface DaemonSet extends KubeObject {
-  status: { currentNumberScheduled: number; desiredNumberScheduled: number };
-}
+const SECONDS = 180;
 
 interface ProxyPod extends Pod {
-  spec: {
-    nodeName?: string;
-    affinity?: {
-      nodeAffinity?: {
-        requiredDuringSchedulingIgnoredDuringExecution?: {
-          nodeSelectorTerms: { matchFields?: { values: string[] }[] }[];
-        };
-      };
-    };
-  };
+  spec: { nodeName?: string };
 }
 
-/** Until the scheduler has placed a DaemonSet's pod, only its affinity names the node. */
-const nodeOf = ({ spec }: ProxyPod): string =>
-  spec.nodeName ??
-  spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms[0]?.matchFields?.[0]
-    ?.values[0] ??
-  '';
+async function serves(run: Run, host: { name: string }, { metadata, status }: Pod): Promise<boolean> {
+  const [container] = status.containerStatuses ?? [];
+  if (metadata.deletionTimestamp || !container?.state?.running) return false;
+  // One that keeps ending is running for a moment each time.
+  const asks = sh`if ${listens('kube-proxy')}; then echo yes; fi`;
+  return container.restartCount === 0 || Boolean(await run.remote(host).run(asks));
+}
 
-const stateOf = ({ status }: Pod) => status.containerStatuses?.[0]?.state;
-const serves = (pod: Pod): boolean => !pod.metadata.deletionTimestamp && stateOf(pod)?.running !== undefined;
+function stateOf({ metadata, status }: Pod): string | undefined {
+  if (metadata.deletionTimestamp) return 'Terminating';
+  const [container] = status.containerStatuses ?? [];
+  const { reason, message = '' } = container?.state?.waiting ?? {};
+  if (reason) return `${reason} ${message}`.trim();
+  return container?.restartCount ? `Restarts: ${container.restartCount}` : status.phase;
+}
 
-function failure([host, pod]: [string, Pod]) {
-  const { reason = pod.status.phase, message = '' } = stateOf(pod)?.waiting ?? {};
-  return error(
+const failure = (host: string, pod?: Pod): Finding =>
+  error(
     'system-pod-failing',
-    `kube-proxy does not run on ${host} after ${scaled(WAIT.seconds)} s, so Services do not work there.`,
-    `Read \`kubectl -n ${SYSTEM_NAMESPACE} describe pod ${pod.metadata.name}\` and its log. Then run the command again.`,
-    { host, evidence: `${reason} ${message}`.trim() },
+    `kube-proxy does not run on ${host} after ${scaled(SECONDS)} s, so Services are not kept up to date there.`,
+    `Read \`kubectl -n ${SYSTEM_NAMESPACE} describe ${pod ? `pod ${pod.metadata.name}` : 'daemonset kube-proxy'}\`. Then run the command again.`,
+    { host, evidence: pod ? stateOf(pod) : 'No pod is placed on it.' },
   );
-}
 
 /**
  * A kubelet that started before its API server may be Ready before it has read the Services. Until it has, it starts
  * only static pods, and tries the others again after 10 s or more.
  */
-export async function awaitProxies({ api, cluster }: Run, hosts: readonly { name: string }[]): Promise<void> {
-  if (!cluster.spec.kubeProxy.enabled) return;
-  // The DaemonSet may leave nodes out, so its controller says when no pod is missing.
-  await api.until(DAEMON_SET, WAIT, (sets: DaemonSet[]) =>
-    sets.every(({ status }) => status.currentNumberScheduled >= status.desiredNumberScheduled),
-  );
-  const names = new Set(hosts.map(({ name }) => name));
-  // A node stays in here between the end of its pod and the start of the next.
-  const lagging = new Map<string, Pod>();
-  await api
-    .until(PODS, WAIT, (pods: ProxyPod[]) => {
-      for (const pod of pods) if (names.has(nodeOf(pod))) lagging.set(nodeOf(pod), pod);
-      for (const pod of pods.filter(serves)) lagging.delete(nodeOf(pod));
-      return lagging.size === 0;
-    })
-    .catch((cause) => {
-      throw cause instanceof WaitError && lagging.size > 0 ? new KeelsonError([...lagging].map(failure)) : cause;
-    });
+export async function awaitProxies(run: Run, hosts: readonly { name: string }[]): Promise<void> {
+  if (!run.cluster.spec.kubeProxy.enabled) return;
+  let failures: Finding[] = [];
+  let waiting = hosts;
+  await waitFor({ what: 'kube-proxy', seconds: SECONDS, signal: run.signal }, async () => {
+    failures = [];
+    const [set, pods] = await Promise.all([
+      run.api.find<{ status: { desiredNumberScheduled: number } }>(DAEMON_SET),
+      run.api.list<ProxyPod>(PODS),
+    ]);
+    const placed = new Map(pods.filter(({ spec }) => spec.nodeName).map((pod) => [pod.spec.nodeName, pod]));
+    // The DaemonSet may leave nodes out, so a node needs no pod once all that are wanted are placed.
+    const complete = placed.size >= (set?.status.desiredNumberScheduled ?? 0);
+    const done = await Promise.all(
+      waiting.map((host) => {
+        const pod = placed.get(host.name);
+        return pod ? serves(run, host, pod) : complete;
+      }),
+    );
+    waiting = waiting.filter((_, index) => !done[index]);
+    failures = waiting.map(({ name }) => failure(name, placed.get(name)));
+    return waiting.length === 0;
+  }).catch((cause) => {
+    // Without failures, it was the client's wait for the API that ran out.
+    throw cause instanceof WaitError && failures.length > 0 ? new KeelsonError(failures) : cause;
+  });
 }

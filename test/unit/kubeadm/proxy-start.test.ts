@@ -1,62 +1,62 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { awaitProxies } from '../../../src/distros/kubeadm/proxy-start.js';
-import { WaitError } from '../../../src/util/wait.js';
 
 const UNREAD = 'services have not yet been read at least once, cannot construct envvars';
 
-const podOn = (nodeName, state, metadata = {}) => ({
+const podOn = (nodeName, state, restartCount = 0, metadata = {}) => ({
   metadata: { name: `kube-proxy-${nodeName}`, ...metadata },
   spec: { nodeName },
-  status: { phase: 'Pending', containerStatuses: [{ state }] },
+  status: { phase: 'Running', containerStatuses: [{ state, restartCount }] },
 });
-const running = (node, metadata = {}) => podOn(node, { running: {} }, metadata);
+const running = (node, restarts = 0) => podOn(node, { running: {} }, restarts);
+const ending = (node) => podOn(node, { running: {} }, 0, { deletionTimestamp: 'now' });
 const held = (node) => podOn(node, { waiting: { reason: 'CreateContainerConfigError', message: UNREAD } });
-function unplaced(node) {
-  const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }];
-  const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };
-  return { metadata: { name: 'kube-proxy-new' }, spec: { affinity: { nodeAffinity } }, status: { phase: 'Pending' } };
-}
-const daemonSet = (currentNumberScheduled) => [{ status: { currentNumberScheduled, desiredNumberScheduled: 2 } }];
+const unplaced = { metadata: { name: 'kube-proxy-new' }, spec: {}, status: { phase: 'Pending' } };
 
-/** Plays the states that the API goes through, and resolves to how many of each kind were waited for. */
-async function wait({ pods, sets = [daemonSet(2)], enabled = true }) {
-  const seen = { sets: 0, pods: 0 };
-  async function until(path, { what, seconds }, look) {
-    const [kind, states] = path.includes('daemonsets') ? ['sets', sets] : ['pods', pods];
-    seen[kind] = states.findIndex((state) => look(state)) + 1;
-    if (seen[kind] === 0) throw new WaitError(what, seconds, undefined);
-  }
-  await awaitProxies({ api: { until }, cluster: { spec: { kubeProxy: { enabled } } } }, [
-    { name: 'cp1' },
-    { name: 'w1' },
-  ]);
-  return seen;
+/** Shows one state at each look, beside a healthy w1, and resolves to the looks taken. Time is up after the last. */
+async function wait(states, { wanted = 2, enabled = true, listening = true } = {}) {
+  let looks = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (looks < states.length ? 0 : 1e9));
+  onTestFinished(() => clock.mockRestore());
+  const run = {
+    cluster: { spec: { kubeProxy: { enabled } } },
+    signal: new AbortController().signal,
+    remote: () => ({ run: async () => (listening ? 'yes\n' : '') }),
+    api: {
+      find: async () => (wanted ? { status: { desiredNumberScheduled: wanted } } : undefined),
+      list: async () => [...states[looks++], running('w1')],
+    },
+  };
+  await awaitProxies(run, [{ name: 'cp1' }, { name: 'w1' }]);
+  return looks;
 }
 
 test.each([
   ['a kubelet that has not read the Services', [[held('cp1')]]],
-  ['the scheduler', [[unplaced('cp1')]]],
-  ['a pod that is being replaced', [[running('cp1', { deletionTimestamp: 'now' })], [], [unplaced('cp1')]]],
+  ['a pod that is not made or placed yet', [[], [unplaced]]],
+  ['a pod that is being replaced', [[ending('cp1')], [], [unplaced]]],
 ])('the end of a run waits for %s', async (_, earlier) => {
-  const pods = [...earlier, [running('cp1')]].map((state) => [...state, running('w1')]);
-  expect((await wait({ pods })).pods).toBe(pods.length);
-});
-
-test('it waits for a pod that is not made yet', async () => {
-  expect(await wait({ sets: [daemonSet(1), daemonSet(2)], pods: [[]] })).toEqual({ sets: 2, pods: 1 });
+  expect(await wait([...earlier, [running('cp1')]])).toBe(earlier.length + 1);
 });
 
 test.each([
-  ['a host that the run left out', { pods: [[running('cp1'), running('w1'), held('w2'), unplaced('w3')]] }, 1],
-  ['a node that the DaemonSet does not select', { pods: [[running('cp1')]] }, 1],
-  ['a DaemonSet that was deleted', { sets: [[]], pods: [[]] }, 1],
-  ['a cluster without kube-proxy', { enabled: false, pods: [[held('cp1')]] }, 0],
-])('it does not wait for %s', async (_, states, looks) => {
-  expect((await wait(states)).pods).toBe(looks);
+  ['hosts that the run left out', [[running('cp1'), held('w2'), unplaced]], { wanted: 5 }, 1],
+  ['a pod that has restarted and serves', [[running('cp1', 2)]], {}, 1],
+  ['a node that the DaemonSet no longer selects', [[ending('cp1')], []], { wanted: 1 }, 2],
+  ['a DaemonSet that was deleted', [[]], { wanted: 0 }, 1],
+  ['a cluster without kube-proxy', [[held('cp1')]], { enabled: false }, 0],
+])('it is not held up by %s', async (_, states, options, looks) => {
+  expect(await wait(states, options)).toBe(looks);
 });
 
-test('a kube-proxy that never starts is named with its node and cause', async () => {
-  await expect(wait({ pods: [[held('cp1'), running('w1')]] })).rejects.toMatchObject({
-    findings: [{ id: 'system-pod-failing', host: 'cp1', evidence: `CreateContainerConfigError ${UNREAD}` }],
+test.each([
+  [`CreateContainerConfigError ${UNREAD}`, [held('cp1')], 'pod kube-proxy-cp1'],
+  ['Restarts: 4', [running('cp1', 4)], 'pod kube-proxy-cp1'],
+  ['Restarts: 5', [podOn('cp1', { terminated: { exitCode: 1 } }, 5)], 'pod kube-proxy-cp1'],
+  ['Terminating', [ending('cp1')], 'pod kube-proxy-cp1'],
+  ['No pod is placed on it.', [unplaced], 'daemonset kube-proxy'],
+])('a kube-proxy that never serves is named with its node: %s', async (evidence, pods, described) => {
+  await expect(wait([pods], { listening: false })).rejects.toMatchObject({
+    findings: [{ id: 'system-pod-failing', host: 'cp1', evidence, fix: expect.stringContaining(described) }],
   });
 });
