@@ -54,7 +54,7 @@ export async function probe(paths: readonly Path[], remote: RemoteOf): Promise<T
   );
   const refused = paths.filter((path) => !needsListener(path) && attemptOf(path)?.outcome === 'rejected');
   const now = await atEach('to', refused, (host) => readerOf(remote(host))({ listeners }));
-  // A probe that starts while `ss` reads has no process to its name.
+  // Without a process to its name, a listener cannot be told from its successor.
   const sameAsBefore = ({ to }: Path) =>
     (now.get(to)?.listeners ?? []).filter(({ pid }) => pid && to.facts.listeners.some((old) => old.pid === pid));
   const stayed = (path: Path) => (needsListener(path) ? lasted.get(path.to) : listensOn(sameAsBefore(path), path));
