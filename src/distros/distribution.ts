@@ -127,6 +127,8 @@ export interface SeparatePrograms {
   restartComponents(run: Run, host: Seen, components: StaleComponent[]): Promise<unknown>;
   /** Ends once every program of the control plane runs. */
   awaitControlPlane: Script;
+  /** Stops the kubelet and the API server in good order, until the kubelet's next start. */
+  leaveBeforeShutdown: Script;
   /** The files that a restart of etcd changes. */
   etcdFiles: string[];
   shared(goal: Goal): SharedPart[];

@@ -1,13 +1,13 @@
 import { takeoverNeeded } from '../adopt/guards.js';
 import { isInherited } from '../adopt/inherited.js';
-import { isNode } from '../config/cluster.js';
+import { isControlPlane, isNode } from '../config/cluster.js';
 import { holdsVip, runsKubelet } from '../config/layout.js';
 import { endpointSetups } from '../endpoint/index.js';
 import type { Seen } from '../facts/host.js';
 import { error, type Finding, hasError } from '../findings.js';
 import { uncordon } from '../kube/drain.js';
 import { isReady } from '../kube/objects.js';
-import { sh } from '../remote/shell.js';
+import { type Script, sh } from '../remote/shell.js';
 import { batchesOf } from './batches.js';
 import { type ClusterStep, hostStep, type Run, type Situation, STEP } from './context.js';
 import { snapshotSteps } from './etcd-steps.js';
@@ -24,13 +24,23 @@ import { verifyStep } from './verify-step.js';
 // Servers with much memory take minutes to test it.
 const BOOT_SECONDS = 900;
 
+/** The reboot follows after a moment, so that this command's answer still gets out. */
+function shutdown({ distribution }: Run, host: Seen): Script {
+  const soon = sh`systemd-run --quiet --on-active=1 --timer-property=AccuracySec=100ms`;
+  if (!isControlPlane(host) || !distribution.leaveBeforeShutdown) return sh`${soon} systemctl reboot`;
+  // Neither a lost connection nor a refused reboot may leave the kubelet stopped.
+  return sh`trap '' HUP PIPE; trap 'systemctl start kubelet' EXIT
+    ${distribution.leaveBeforeShutdown}
+    ${soon} /bin/sh -c 'systemctl reboot || systemctl start kubelet'
+    trap - EXIT`;
+}
+
 async function reboot(run: Run, host: Seen, wasReady: boolean): Promise<void> {
   const remote = run.remote(host);
   const bootId = () => remote.run(sh`cat /proc/sys/kernel/random/boot_id`, { seconds: 10 });
   const before = await bootId();
   if (isNode(host)) await drainHost(run, host);
-  // After a moment, so that this command's answer still gets out.
-  await remote.run(sh`systemd-run --quiet --on-active=1 --timer-property=AccuracySec=100ms systemctl reboot`);
+  await remote.run(shutdown(run, host), { shownAs: 'reboot' });
   await run.rejoin(host, BOOT_SECONDS, async () => (await bootId()) !== before);
   const units = endpointSetups(run.cluster, host).flatMap(({ unit }) => unit ?? []);
   await remote.run(sh`for unit in ${units}; do until systemctl -q is-active "$unit"; do sleep 0.5; done; done`, {

@@ -3,7 +3,7 @@ import { type Script, sh } from '../../remote/shell.js';
 import { scaled } from '../../util/time-scale.js';
 import { KUBERNETES, manifestOf } from './paths.js';
 import { copyPath } from './recipes.js';
-import { podLog } from './static-pods.js';
+import { listenersOf, podLog } from './static-pods.js';
 
 const PODS: Record<ServerPart, string[]> = {
   etcd: ['etcd'],
@@ -13,9 +13,6 @@ const PODS: Record<ServerPart, string[]> = {
 
 const API_MANIFEST = manifestOf('kube-apiserver');
 export const SET_ASIDE = `${KUBERNETES}/kube-apiserver.stopped`;
-
-const listenersOf = (pod: string): Script =>
-  sh`ss -Hltnp | sed -n ${`s/.*(("${pod.slice(0, 15)}",pid=\\([0-9]*\\).*/\\1/p`}`;
 
 /** `apply` may have written a new manifest meanwhile. */
 const putApiBack = sh`[ ! -f ${SET_ASIDE} ] || [ -f ${API_MANIFEST} ] || mv ${SET_ASIDE} ${API_MANIFEST}; rm -f ${SET_ASIDE}`;

@@ -33,7 +33,13 @@ import {
   startServer,
 } from './server.js';
 import { shared } from './shared.js';
-import { awaitControlPlane, podLog, restartComponents, retireControlPlane } from './static-pods.js';
+import {
+  awaitControlPlane,
+  leaveBeforeShutdown,
+  podLog,
+  restartComponents,
+  retireControlPlane,
+} from './static-pods.js';
 import { joinWorker } from './worker.js';
 
 const CONTROL_PLANE_MANIFESTS = paths.CONTROL_PLANE.map(paths.manifestOf);
@@ -178,6 +184,7 @@ export const kubeadm: Distribution & SeparatePrograms = {
   awaitAgent: awaitKubelet,
   restartNode: sh`${restartContainerd}\nsystemctl restart kubelet`,
   awaitControlPlane,
+  leaveBeforeShutdown,
   etcdFiles: podPaths('etcd'),
   shared,
   apiNames,

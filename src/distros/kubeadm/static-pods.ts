@@ -15,6 +15,10 @@ import { noting, podPaths } from './recipes.js';
 /** Whether the program has a port open in the host's own network. The kernel keeps 15 characters of its name. */
 export const listens = (program: string): Script => sh`ss -Hltnp | grep -qF ${`(("${program.slice(0, 15)}",`}`;
 
+/** The ids of its processes that have one. */
+export const listenersOf = (pod: string): Script =>
+  sh`ss -Hltnp | sed -n ${`s/.*(("${pod.slice(0, 15)}",pid=\\([0-9]*\\).*/\\1/p`}`;
+
 /** Read from disk, since the API that `kubectl logs` needs may be the thing that failed. The newest may still be empty. */
 export const podLog = (pod: string, lines = 10): Script => sh`echo ${`log of ${pod}:`}
   for log in $(ls -t /var/log/pods/kube-system_${pod}-*/*/*.log); do if [ -s "$log" ]; then tail -n ${lines} "$log" | cut -d' ' -f4-; break; fi; done`;
@@ -22,6 +26,11 @@ export const podLog = (pod: string, lines = 10): Script => sh`echo ${`log of ${p
 /** An API server that is told to stop sends its clients elsewhere. One that loses its etcd keeps them waiting. */
 export const stopPods = (pods: string[]): Script => sh`rm -f ${pods.map(manifestOf)}
   ${pods.map((pod) => sh`while ${listens(pod)}; do sleep 0.2; done`)}`;
+
+/** A shutdown ends all pods at once, and an API server cannot close its port without etcd. Its manifest stays. */
+export const leaveBeforeShutdown = sh`systemctl stop kubelet
+  for pid in $(${listenersOf('kube-apiserver')}); do kill "$pid" 2>/dev/null || :; done
+  for try in $(seq 100); do ${listens('kube-apiserver')} || break; sleep 0.2; done`;
 
 /**
  * A pod whose forerunner the kubelet has not finished with is put off for 10 to 15 s. The forerunner's cgroup goes
