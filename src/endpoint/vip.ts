@@ -45,6 +45,8 @@ function keepalivedConfig(cluster: Cluster, host: Seen, device: string, { vips, 
       'script_user root',
       'enable_script_security',
       'vrrp_garp_master_refresh 30',
+      '# Equals claim the address at the same moment, and the one that yields may be the last that neighbours heard.',
+      'vrrp_garp_lower_prio_delay 1',
     ]),
     ...block('vrrp_script proxy', [`script ${CHECK}`, 'interval 1', 'timeout 4', 'fall 1', 'rise 2']),
     ...block('vrrp_instance api', [
