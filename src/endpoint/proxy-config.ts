@@ -22,7 +22,25 @@ const healthCheck = ({ spec }: Cluster): string[] => [
   'default-server check check-ssl verify none inter 1s fastinter 250ms downinter 1s rise 1 fall 2 on-marked-down shutdown-sessions',
 ];
 
-export function haproxyConfig(cluster: Cluster, serving: Serving): string {
+const CLOSE_UNCONNECTED = [
+  '# Without a filter on the data, these versions never close a client whose server fails while they connect to it.',
+  '.if version_atleast(2.8) && version_before(3.2)',
+  'filter bwlim-in unlimited default-limit 1g default-period 1s',
+  'tcp-request content set-bandwidth-limit unlimited',
+  '.endif',
+];
+
+const FIRST_WITH_NEW_HAPROXY = new Map([
+  ['debian', 13],
+  ['ubuntu', 24],
+  ...['rhel', 'centos', 'rocky', 'almalinux', 'ol'].map((id) => [id, 10] as const),
+]);
+
+/** Whether the system comes with 2.8 or later. An old haproxy refuses a file that asks for its version. */
+export const hasNewHaproxy = ({ id, version }: { id: string; version: string }): boolean =>
+  Number.parseInt(version, 10) >= (FIRST_WITH_NEW_HAPROXY.get(id) ?? Number.POSITIVE_INFINITY);
+
+export function haproxyConfig(cluster: Cluster, serving: Serving, isNew = false): string {
   return asFile([
     MANAGED_NOTE,
     ...section('global', [
@@ -45,7 +63,7 @@ export function haproxyConfig(cluster: Cluster, serving: Serving): string {
       'timeout client 24h',
       'timeout server 24h',
       // With no other server to turn to, a check could only make a slow server an absent one.
-      ...(controlPlanesOf(cluster).length > 1 ? healthCheck(cluster) : []),
+      ...(controlPlanesOf(cluster).length > 1 ? [...healthCheck(cluster), ...(isNew ? CLOSE_UNCONNECTED : [])] : []),
       ...controlPlanesOf(cluster).map(({ name, address }) => `server ${name} ${address}:${API_PORT}`),
     ]),
     ...(serving.vips.length > 0

@@ -6,7 +6,7 @@ import { enable, isActive, isUp, PERSISTENT, unitFile, unitPath } from '../host/
 import { stepIds } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
 import { memoised } from '../util/memo.js';
-import { HEALTH, haproxyConfig, nginxConfig } from './proxy-config.js';
+import { HEALTH, haproxyConfig, hasNewHaproxy, nginxConfig } from './proxy-config.js';
 import type { Serving } from './serving.js';
 
 export const PROXY_UNIT = 'keelson-proxy';
@@ -55,7 +55,7 @@ function needsRestart(host: Seen, program: keyof typeof PROXIES, { listens }: Se
 }
 
 /** `serving` is JSON, so that hosts which serve alike share the result. */
-const filesOf = memoised((cluster: Cluster, serving: string) => {
+const filesOf = memoised((cluster: Cluster, serving: string, newHaproxy: boolean) => {
   const { path, render, start, service } = PROXIES[cluster.spec.endpoint.proxy];
   const unit = unitFile(
     PROXY_UNIT,
@@ -68,7 +68,7 @@ const filesOf = memoised((cluster: Cluster, serving: string) => {
       LimitNOFILE: 16384,
     },
   );
-  return [{ path, content: render(cluster, JSON.parse(serving)) }, unit];
+  return [{ path, content: render(cluster, JSON.parse(serving), newHaproxy) }, unit];
 });
 
 export function proxySetups(cluster: Cluster, host: Seen, serving: Serving): Setup[] {
@@ -81,7 +81,7 @@ export function proxySetups(cluster: Cluster, host: Seen, serving: Serving): Set
       name: 'proxy',
       summary: `Run ${program} on ${serving.listens.join(' and ')} in front of the API servers`,
       unit: PROXY_UNIT,
-      files: filesOf(cluster, JSON.stringify(serving)),
+      files: filesOf(cluster, JSON.stringify(serving), hasNewHaproxy(host.facts.os)),
       activate: sh`${check} ${path}
         ${enable(PROXY_UNIT)}
         systemctl ${disruptive ? 'restart' : 'reload-or-restart'} ${PROXY_UNIT}`,

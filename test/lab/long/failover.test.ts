@@ -2,11 +2,32 @@ import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { applyToReady, becomesHealthy, causesOf, etcdMembers, on, useLab } from '../../support/cluster.js';
 import { survivesLossOf } from '../../support/failover.js';
+import { exec } from '../../support/lab.js';
+
+// Opens connections for 5 s, and prints how each fared. They are kept, so that the proxy spreads them over all servers.
+const NEWCOMERS = `const attempt = (delay) => new Promise((resolve) => setTimeout(() => {
+  const socket = require('tls').connect({ host: '127.0.0.1', port: 8443, rejectUnauthorized: false });
+  socket.on('secureConnect', () => resolve('served')).on('error', () => resolve('closed'));
+  setTimeout(resolve, 20_000, 'left hanging');
+}, delay));
+Promise.all(Array.from({ length: 100 }, (_, index) => attempt(50 * index)))
+  .then((outcomes) => process.stdout.write(JSON.stringify(outcomes), () => process.exit()));`;
 
 // The core scenarios have the first host's loss of power.
 describe('any one control plane may be lost', () => {
   const lab = useLab({ controlPlanes: 3, workers: 1 });
   beforeAll(() => applyToReady(lab).then(() => {}));
+
+  test('a client that the proxy is still connecting to a lost server is not left hanging', async () => {
+    const [{ json: outcomes }] = await Promise.all([
+      exec(['nsenter', `--net=${lab.netns('w1')}`, process.execPath, '-e', NEWCOMERS]),
+      lab.control('cut', 'cp1'),
+    ]);
+    await lab.control('heal', 'cp1');
+    await becomesHealthy(lab);
+    expect(outcomes.filter((outcome) => outcome === 'left hanging')).toEqual([]);
+    expect(outcomes.at(-1)).toBe('served');
+  });
 
   test.each([
     ['cp1', 'cut'],
