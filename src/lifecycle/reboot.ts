@@ -1,7 +1,7 @@
 import { takeoverNeeded } from '../adopt/guards.js';
 import { isInherited } from '../adopt/inherited.js';
 import { isControlPlane, isNode } from '../config/cluster.js';
-import { holdsVip, runsKubelet } from '../config/layout.js';
+import { holdsVip, kubeletOf, runsKubelet } from '../config/layout.js';
 import { endpointSetups } from '../endpoint/index.js';
 import type { Seen } from '../facts/host.js';
 import { error, type Finding, hasError } from '../findings.js';
@@ -25,11 +25,13 @@ import { verifyStep } from './verify-step.js';
 const BOOT_SECONDS = 900;
 
 /** The reboot follows after a moment, so that this command's answer still gets out. */
-function shutdown({ distribution }: Run, host: Seen): Script {
+export function shutdown({ cluster, distribution }: Pick<Run, 'cluster' | 'distribution'>, host: Seen): Script {
   const soon = sh`systemd-run --quiet --on-active=1 --timer-property=AccuracySec=100ms`;
-  if (!isControlPlane(host) || !distribution.leaveBeforeShutdown) return sh`${soon} systemctl reboot`;
-  // Neither a lost connection nor a refused reboot may leave the kubelet stopped.
-  return sh`trap '' HUP PIPE; trap 'systemctl start kubelet' EXIT
+  // Such a kubelet ends the pods itself, and must run to do so.
+  const graceful = Object.keys(kubeletOf(cluster.spec, host).config).some((key) => /^shutdownGracePeriod/.test(key));
+  if (!isControlPlane(host) || graceful || !distribution.leaveBeforeShutdown) return sh`${soon} systemctl reboot`;
+  // No lost connection, time limit or refused reboot may leave the kubelet stopped.
+  return sh`trap '' HUP PIPE; trap 'exit 1' TERM; trap 'systemctl start --no-block kubelet' EXIT
     ${distribution.leaveBeforeShutdown}
     ${soon} /bin/sh -c 'systemctl reboot || systemctl start kubelet'
     trap - EXIT`;
