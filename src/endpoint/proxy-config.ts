@@ -23,8 +23,9 @@ const healthCheck = ({ spec }: Cluster): string[] => [
 ];
 
 const CLOSE_UNCONNECTED = [
-  '# Without a filter on the data, these versions never close a client whose server fails while they connect to it.',
-  '.if version_atleast(2.8) && version_before(3.2)',
+  '# Without a filter on the data, 3.0 never closes a client whose server fails before it is connected.',
+  '# Earlier releases had faults in this filter.',
+  '.if version_atleast(3.0.5) && version_before(3.2)',
   'filter bwlim-in unlimited default-limit 1g default-period 1s',
   'tcp-request content set-bandwidth-limit unlimited',
   '.endif',
@@ -32,11 +33,11 @@ const CLOSE_UNCONNECTED = [
 
 const FIRST_WITH_NEW_HAPROXY = new Map([
   ['debian', 13],
-  ['ubuntu', 24],
+  ['ubuntu', 25],
   ...['rhel', 'centos', 'rocky', 'almalinux', 'ol'].map((id) => [id, 10] as const),
 ]);
 
-/** Whether the system comes with 2.8 or later. An old haproxy refuses a file that asks for its version. */
+/** Whether the system comes with 3.0 or later. An old haproxy refuses a file that asks for its version. */
 export const hasNewHaproxy = ({ id, version }: { id: string; version: string }): boolean =>
   Number.parseInt(version, 10) >= (FIRST_WITH_NEW_HAPROXY.get(id) ?? Number.POSITIVE_INFINITY);
 

@@ -5,8 +5,8 @@ import { bare, clusterOf } from '../support/facts.js';
 test.each([
   ['debian', '13', true],
   ['debian', '11', false],
-  ['ubuntu', '24.04', true],
-  ['ubuntu', '20.04', false],
+  ['ubuntu', '25.04', true],
+  ['ubuntu', '24.04', false],
   ['rocky', '10.0', true],
   ['rocky', '8.10', false],
   ['kylin', 'V10', false],

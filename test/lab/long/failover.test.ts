@@ -4,13 +4,13 @@ import { applyToReady, becomesHealthy, causesOf, etcdMembers, on, useLab } from 
 import { survivesLossOf } from '../../support/failover.js';
 import { exec } from '../../support/lab.js';
 
-// Opens connections for 5 s, and prints how each fared. They are kept, so that the proxy spreads them over all servers.
+// Opens connections for 7 s, and prints how each fared. They are kept, so that the proxy spreads them over all servers.
 const NEWCOMERS = `const attempt = (delay) => new Promise((resolve) => setTimeout(() => {
   const socket = require('tls').connect({ host: '127.0.0.1', port: 8443, rejectUnauthorized: false });
   socket.on('secureConnect', () => resolve('served')).on('error', () => resolve('closed'));
   setTimeout(resolve, 20_000, 'left hanging');
 }, delay));
-Promise.all(Array.from({ length: 100 }, (_, index) => attempt(50 * index)))
+Promise.all(Array.from({ length: 140 }, (_, index) => attempt(50 * index)))
   .then((outcomes) => process.stdout.write(JSON.stringify(outcomes), () => process.exit()));`;
 
 // The core scenarios have the first host's loss of power.
@@ -19,14 +19,11 @@ describe('any one control plane may be lost', () => {
   beforeAll(() => applyToReady(lab).then(() => {}));
 
   test('a client that the proxy is still connecting to a lost server is not left hanging', async () => {
-    const [{ json: outcomes }] = await Promise.all([
-      exec(['nsenter', `--net=${lab.netns('w1')}`, process.execPath, '-e', NEWCOMERS]),
-      lab.control('cut', 'cp1'),
-    ]);
+    await lab.control('cut', 'cp1');
+    const { json: outcomes } = await exec(['nsenter', `--net=${lab.netns('w1')}`, process.execPath, '-e', NEWCOMERS]);
     await lab.control('heal', 'cp1');
     await becomesHealthy(lab);
-    expect(outcomes.filter((outcome) => outcome === 'left hanging')).toEqual([]);
-    expect(outcomes.at(-1)).toBe('served');
+    expect(new Set(outcomes)).toEqual(new Set(['served', 'closed']));
   });
 
   test.each([

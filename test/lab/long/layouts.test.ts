@@ -19,7 +19,12 @@ async function movesOn(lab, candidates, fault) {
   await fault(before);
   const others = candidates.filter((name) => name !== before);
   await holderOf(lab, others);
-  expect(await kubectl(lab, 'get', '--raw', '/livez/ping')).toBe('ok');
+  const ping = () => kubectl(lab, 'get', '--raw', '/livez/ping');
+  // The proxy may close one connection as it gives up on the dead server. It may not leave it hanging.
+  const answer = await ping().catch((cause) =>
+    /EOF|connection reset/.test(cause.message) ? ping() : Promise.reject(cause),
+  );
+  expect(answer).toBe('ok');
   return before;
 }
 
