@@ -15,7 +15,8 @@ import { imageOf } from './recipes.js';
 import { listens } from './static-pods.js';
 
 const CONFIG_MAP = `${inSystem('configmaps')}/kube-proxy`;
-const DAEMON_SET = `${inSystem('daemonsets', '/apis/apps/v1')}/kube-proxy`;
+export const DAEMON_SET = `${inSystem('daemonsets', '/apis/apps/v1')}/kube-proxy`;
+export const PODS = `${inSystem('pods')}?labelSelector=k8s-app%3Dkube-proxy`;
 const MADE_FROM = 'keelson/recipe';
 
 type Recipe = { image?: string; endpoint: string; settings: Omit<ClusterSpec['kubeProxy'], 'enabled'> };
@@ -50,16 +51,17 @@ async function store(run: Run, recipe: Recipe, other?: Recipe): Promise<void> {
   });
 }
 
+export const proxyListens = async (run: Run, host: { name: string }): Promise<boolean> =>
+  Boolean(await run.remote(host).run(sh`if ${listens('kube-proxy')}; then echo yes; fi`));
+
 async function replacePod(run: Run, host: Seen, recipe: Recipe): Promise<void> {
-  const query = `labelSelector=k8s-app%3Dkube-proxy&fieldSelector=spec.nodeName%3D${host.name}`;
-  const serves = sh`if ${listens('kube-proxy')}; then echo yes; fi`;
   await waitFor({ what: `kube-proxy on ${host.name}`, seconds: 120, signal: run.signal }, async () => {
-    const [pod] = await run.api.list<Pod>(`${inSystem('pods')}?${query}`);
+    const [pod] = await run.api.list<Pod>(`${PODS}&fieldSelector=spec.nodeName%3D${host.name}`);
     if (!pod || pod.metadata.deletionTimestamp) return false;
     const path = `${inSystem('pods')}/${pod.metadata.name}`;
     if (pod.metadata.annotations?.[MADE_FROM] !== markOf(recipe)) return void (await run.api.delete(path));
     const [container] = pod.status.containerStatuses ?? [];
-    if (container?.state?.running && (await run.remote(host).run(serves))) return true;
+    if (container?.state?.running && (await proxyListens(run, host))) return true;
     if (!container?.restartCount) return false;
     const log = await run.api.text({ method: 'GET', path: `${path}/log?tailLines=5` }).catch(() => '');
     throw new Error(`kube-proxy on ${host.name} keeps ending.\n${lastLines(log, 5)}`);

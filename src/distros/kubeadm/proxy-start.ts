@@ -1,13 +1,10 @@
 import { error, type Finding, KeelsonError } from '../../findings.js';
-import { inSystem, type Pod, SYSTEM_NAMESPACE } from '../../kube/objects.js';
+import { type Pod, SYSTEM_NAMESPACE } from '../../kube/objects.js';
 import type { Run } from '../../lifecycle/context.js';
-import { sh } from '../../remote/shell.js';
 import { scaled } from '../../util/time-scale.js';
 import { WaitError, waitFor } from '../../util/wait.js';
-import { listens } from './static-pods.js';
+import { DAEMON_SET, PODS, proxyListens } from './kube-proxy.js';
 
-const DAEMON_SET = `${inSystem('daemonsets', '/apis/apps/v1')}/kube-proxy`;
-const PODS = `${inSystem('pods')}?labelSelector=k8s-app%3Dkube-proxy`;
 const SECONDS = 180;
 
 interface ProxyPod extends Pod {
@@ -18,8 +15,7 @@ async function serves(run: Run, host: { name: string }, { metadata, status }: Po
   const [container] = status.containerStatuses ?? [];
   if (metadata.deletionTimestamp || !container?.state?.running) return false;
   // One that keeps ending is running for a moment each time.
-  const asks = sh`if ${listens('kube-proxy')}; then echo yes; fi`;
-  return container.restartCount === 0 || Boolean(await run.remote(host).run(asks));
+  return container.restartCount === 0 || proxyListens(run, host);
 }
 
 function stateOf({ metadata, status }: Pod): string | undefined {
