@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { error, type Finding } from '../findings.js';
+import { migrationAdvice } from '../karmada/advice.js';
 import type { PlacedPod } from './api-checks.js';
 
 type Container = PlacedPod['spec']['containers'][number];
@@ -64,10 +65,8 @@ export function persistenceFindings(pod: PlacedPod): Finding[] {
     const message = `The etcd in ${metadata.namespace}/${metadata.name} keeps its data on ${place}. It is lost when the pod is made again.`;
     const fix =
       'Do not restart it or its node. Save a snapshot with `etcdctl snapshot save`, then move it to a claim, or to a hostPath on a fixed node.';
-    const ofKarmada = volume?.emptyDir && /karmada/.test(metadata.namespace ?? '');
-    const advice = ofKarmada
-      ? `Do not restart it or its node. Run \`keelson karmada migrate-storage --namespace ${metadata.namespace}\`.`
-      : fix;
+    const { namespace = '' } = metadata;
+    const advice = volume?.emptyDir && /karmada/.test(namespace) ? migrationAdvice(namespace) : fix;
     return error('etcd-data-not-persistent', message, advice, {
       host: spec.nodeName,
       evidence: `container ${container.name}, data in ${folder ?? 'its working folder'}`,

@@ -91,7 +91,7 @@ export function cancelKarmadaRescue(target: KarmadaTarget): Promise<{ cancelled:
     const state = journal.found;
     if (!state) return { cancelled: false, findings: [] };
     if (reached(state, 'committed') || state.onlyForward) throw busy(state);
-    if (isVolatile(layoutOf(state.set)) && !(await originalPod(site, state))) throw dataLost(state);
+    if (isVolatile(layoutOf(state.set)) && !(await originalPod(site, state))) throw dataLost(site, state);
     // A copy is stale as soon as a writer runs.
     await journal.save({ ...state, stage: 'begun', copy: undefined });
     await removeHelpers(site);

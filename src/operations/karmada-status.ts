@@ -1,16 +1,21 @@
 import { error } from '../findings.js';
+import { migrationAdvice } from '../karmada/advice.js';
 import { type KarmadaStatus, karmadaStatusOf } from '../karmada/status.js';
 import { type KarmadaTarget, withHostCluster } from './karmada.js';
 
-const VOLATILE = error(
-  'etcd-data-not-persistent',
-  "Karmada's etcd keeps its data on an emptyDir. It is lost when the pod is made again.",
-  'Do not restart it or its node. Run `keelson karmada migrate-storage`.',
-);
+const volatile = (namespace: string) =>
+  error(
+    'etcd-data-not-persistent',
+    "Karmada's etcd keeps its data on an emptyDir. It is lost when the pod is made again.",
+    migrationAdvice(namespace),
+  );
 
 /** Karmada's components, storage, members and certificates. It changes nothing. */
 export const karmadaStatus = (target: KarmadaTarget): Promise<KarmadaStatus> =>
   withHostCluster(target, async ({ api, namespace, signal }) => {
     const status = await karmadaStatusOf(api, namespace, signal);
-    return { ...status, findings: [...(status.storage.type === 'emptyDir' ? [VOLATILE] : []), ...status.findings] };
+    return {
+      ...status,
+      findings: [...(status.storage.type === 'emptyDir' ? [volatile(namespace)] : []), ...status.findings],
+    };
   });

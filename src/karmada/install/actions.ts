@@ -38,7 +38,7 @@ async function waitUntil(run: Run, { karmada }: Layout, lagging: () => Promise<s
     const troubles = await troublesOf(run.api, karmada.namespace, []).catch(() => []);
     const evidence = [...lines, cause.lastSeen ?? [], ...troubles].flat().join('\n');
     const fix = troubles.some((line) => line.includes('cannot fetch cluster info'))
-      ? 'etcd has found no data, and will not begin an empty store. Bring its disk back, or run `keelson karmada restore`.'
+      ? 'etcd has found no data, and will not begin an empty store. Bring its disk back, or run `keelson karmada restore FILE --confirm NAME`.'
       : 'Mend what the evidence shows, then run `keelson apply` again.';
     throw new KeelsonError(error('karmada-not-ready', `Karmada is not ready. ${cause.message}`, fix, { evidence }));
   });

@@ -13,7 +13,7 @@ export const dataLost = (namespace: string): Finding =>
   error(
     'karmada-data-lost',
     "Karmada's store is empty, although it has been in use. Nothing is installed into it, and no controller is started.",
-    `Run \`keelson karmada restore\`. To begin again with nothing, delete the namespace ${namespace} and apply.`,
+    `Run \`keelson karmada restore FILE --confirm NAME\`. To begin again with nothing, delete the namespace ${namespace} and apply.`,
   );
 
 /** A majority counts as the only copy, since the rest could not go on without it. */
@@ -70,7 +70,11 @@ function* installObjections(karmada: KarmadaSpec, facts: KarmadaFacts): Iterable
   const lost = ['ca.crt', 'ca.key', 'karmada.key'].filter((file) => !pki[file]);
   if (note.founded && lost.length > 0) {
     const message = `The Secret ${CERTIFICATES} lacks ${lost.join(', ')}. New ones would lock out every kubeconfig and token.`;
-    yield error('karmada-keys-lost', message, 'Put the Secret back, or run `keelson karmada restore`.');
+    yield error(
+      'karmada-keys-lost',
+      message,
+      'Put the Secret back, or run `keelson karmada restore FILE --confirm NAME`.',
+    );
   }
 }
 

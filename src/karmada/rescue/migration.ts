@@ -1,6 +1,7 @@
 import { error, KeelsonError } from '../../findings.js';
 import { withSpool } from '../../util/drafts.js';
 import { required } from '../../util/objects.js';
+import { restoreAdvice } from '../advice.js';
 import type { Keeper } from './backup.js';
 import { copyToVolumes } from './copy.js';
 import type { Source } from './course.js';
@@ -16,12 +17,12 @@ export async function originalPod(site: Site, { set, pods }: State): Promise<str
   return live.find(({ metadata }) => pods.includes(metadata.uid ?? '') && !metadata.deletionTimestamp)?.metadata.name;
 }
 
-export const dataLost = ({ backup }: State): KeelsonError =>
+export const dataLost = ({ namespace }: Site, { backup }: State): KeelsonError =>
   new KeelsonError(
     error(
       'karmada-etcd-replaced',
       'The pod of etcd has been replaced since the start, and its emptyDir with it. Karmada stays stopped.',
-      `Run \`keelson karmada restore ${backup ?? 'FILE'}\`.`,
+      restoreAdvice(namespace, backup),
     ),
   );
 
@@ -39,7 +40,7 @@ export function liveSource(
     const pod = await originalPod(site, state);
     if (pod) return pod;
     await stopWriters(site, state.writers);
-    throw dataLost(state);
+    throw dataLost(site, state);
   }
 
   async function note({ file }: { file: string }, what: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { error, KeelsonError } from '../../findings.js';
 import { required } from '../../util/objects.js';
 import { DATA_FOLDER } from '../access.js';
+import { restoreAdvice } from '../advice.js';
 import { type Layout, layoutOf } from './layout.js';
 import { withEtcd } from './members.js';
 import { MANAGER, type Site } from './site.js';
@@ -80,8 +81,6 @@ export async function verifyCopy(site: Site, next: Layout, { copy, backup }: Sta
     });
     if (!evidence) continue;
     const message = `${name} does not hold what was copied, so Karmada stays stopped.`;
-    throw new KeelsonError(
-      error('karmada-copy-differs', message, `Run \`keelson karmada restore ${backup}\`.`, { evidence }),
-    );
+    throw new KeelsonError(error('karmada-copy-differs', message, restoreAdvice(site.namespace, backup), { evidence }));
   }
 }

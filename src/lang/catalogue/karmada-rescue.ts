@@ -51,14 +51,14 @@ export const KARMADA_RESCUE: Catalogue = {
     en: "The pod of Karmada's etcd, and its emptyDir, were replaced before the data had been copied.",
     zh: {
       message: '数据复制完成之前，etcd 的 Pod 及其 emptyDir 已被替换。Karmada 保持停止状态。',
-      fix: '请用 `keelson karmada restore` 恢复迁移时写下的备份。',
+      fix: '请用 `keelson karmada restore FILE --confirm NAME` 恢复迁移时写下的备份，并沿用本次的 --file、--kubeconfig 和 --namespace。',
     },
   },
   'karmada-copy-differs': {
     en: "A member of Karmada's etcd does not hold what was copied to it.",
     zh: {
       message: 'etcd 成员中的数据与复制的数据不一致，Karmada 保持停止状态。',
-      fix: '请用 `keelson karmada restore` 恢复备份。',
+      fix: '请用 `keelson karmada restore FILE --confirm NAME` 恢复备份，并沿用本次的 --file、--kubeconfig 和 --namespace。',
     },
   },
   'karmada-writer-unready': {

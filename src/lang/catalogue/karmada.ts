@@ -33,12 +33,15 @@ export const KARMADA: Catalogue = {
     en: "Karmada's store is empty, although it has been in use.",
     zh: {
       message: 'Karmada 的存储曾被使用，现在却是空的；不会启动任何控制器。',
-      fix: '请运行 `keelson karmada restore`。若要从头开始，请删除其命名空间后重新运行。',
+      fix: '请运行 `keelson karmada restore FILE --confirm NAME`。若要从头开始，请删除其命名空间后重新运行。',
     },
   },
   'karmada-keys-lost': {
     en: "Karmada's CA or its service-account key is gone from its Secret.",
-    zh: { message: 'Karmada 的 CA 或服务账号密钥已丢失。', fix: '请恢复该 Secret，或运行 `keelson karmada restore`。' },
+    zh: {
+      message: 'Karmada 的 CA 或服务账号密钥已丢失。',
+      fix: '请恢复该 Secret，或运行 `keelson karmada restore FILE --confirm NAME`。',
+    },
   },
   'karmada-foreign': {
     en: 'The namespace holds a Karmada that Keelson did not install.',
