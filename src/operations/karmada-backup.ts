@@ -22,7 +22,7 @@ export async function backUpKarmada(
     const site = new Site(api, namespace, signal);
     const { found } = await Journal.open(site);
     // The store may be one that nobody has checked yet.
-    if (found && reached(found, 'committed') && !reached(found, 'verified')) throw busy(found);
+    if (found && reached(found, 'committed') && !reached(found, 'verified')) throw busy(site, found);
     const { set, members, client } = layoutOf(await liveSet(site));
     const failures: Finding[] = [];
     for (const { name } of members) {

@@ -31,7 +31,7 @@ const UNCHANGED: RescueResult = { outcome: 'unchanged', steps: [], findings: [] 
 
 /** Until there is a copy, other options change the target. Nothing where the storage already lasts. */
 async function stateFor(site: Site, earlier: State | undefined, options: StorageOptions): Promise<State | undefined> {
-  if (earlier?.command === 'restore') throw busy(earlier);
+  if (earlier?.command === 'restore') throw busy(site, earlier);
   if (earlier && !namesStorage(options)) return earlier;
   if (earlier?.storage && reached(earlier, 'copied')) {
     const { storage } = earlier;
@@ -90,7 +90,7 @@ export function cancelKarmadaRescue(target: KarmadaTarget): Promise<{ cancelled:
     const journal = await Journal.open(site);
     const state = journal.found;
     if (!state) return { cancelled: false, findings: [] };
-    if (reached(state, 'committed') || state.onlyForward) throw busy(state);
+    if (reached(state, 'committed') || state.onlyForward) throw busy(site, state);
     if (isVolatile(layoutOf(state.set)) && !(await originalPod(site, state))) throw dataLost(site, state);
     // A copy is stale as soon as a writer runs.
     await journal.save({ ...state, stage: 'begun', copy: undefined });

@@ -4,7 +4,7 @@ import { karmadaAbsent } from '../access.js';
 import { removeHelpers, startHelpers } from './helpers.js';
 import { ETCD, type Layout, layoutOf } from './layout.js';
 import type { Site } from './site.js';
-import { commandOf, type Journal, reached, type Stage, type State } from './state.js';
+import { type Journal, reached, type Stage, type State } from './state.js';
 import { describeStorage, manifestOf, movedTo } from './storage.js';
 import { switchTo, verifyCopy } from './switch.js';
 import type { Workload } from './workloads.js';
@@ -155,11 +155,13 @@ export async function runCourse(
     return [...(await advance(site, journal, state, source, onProgress)), ...storageNote(state)];
   } catch (cause) {
     if (cause instanceof KeelsonError || site.signal.aborted) throw cause;
-    const back = reached(state, 'committed') ? '' : ' `keelson karmada cancel` goes back instead.';
+    const back = reached(state, 'committed')
+      ? ''
+      : ' `keelson karmada cancel`, with the same cluster and namespace, goes back instead.';
     const evidence = [messageOf(cause), cause instanceof WaitError && cause.lastSeen].filter(Boolean).join('\n');
     const message = `\`karmada ${state.command}\` stopped after the stage "${state.stage}".`;
     throw new KeelsonError(
-      error('karmada-rescue-failed', message, `Remove the cause, and run \`${commandOf(state)}\` again.${back}`, {
+      error('karmada-rescue-failed', message, `Remove the cause, and run the same command again.${back}`, {
         evidence,
       }),
     );

@@ -3,6 +3,7 @@ import { hasStatus } from '../../kube/connection.js';
 import { parseNote } from '../../kube/notes.js';
 import type { KubeObject } from '../../kube/objects.js';
 import { MAINTENANCE } from '../access.js';
+import { rescueAdvice } from '../advice.js';
 import type { Fingerprint } from './etcd-client.js';
 import { MANAGER, type Site } from './site.js';
 import type { Storage } from './storage.js';
@@ -41,15 +42,12 @@ export interface State {
 export const reached = (state: State | undefined, stage: Stage): boolean =>
   state !== undefined && STAGES.indexOf(state.stage) >= STAGES.indexOf(stage);
 
-export const commandOf = ({ command, backup }: State): string =>
-  `keelson karmada ${command === 'restore' ? `restore ${backup}` : command}`;
-
-export const busy = (state: State): KeelsonError =>
+export const busy = ({ namespace }: Site, state: State): KeelsonError =>
   new KeelsonError(
     error(
       'karmada-rescue-unfinished',
       `\`karmada ${state.command}\` was begun, and has not finished.`,
-      `Run \`${commandOf(state)}\` to finish it.`,
+      `Finish it. ${rescueAdvice(namespace, state)}`,
     ),
   );
 

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { createProgram } from '../../../src/cli/program.js';
 import { migrationAdvice, restoreAdvice } from '../../../src/karmada/advice.js';
+import { busy } from '../../../src/karmada/rescue/state.js';
 
 /** What the real parser makes of the advised command, pasted into a real shell. No action runs. */
 function pasted(advice) {
@@ -30,4 +31,12 @@ test('the advised migration stays in its namespace and cluster', async () => {
   const advice = migrationAdvice('fleet');
   expect(await pasted(advice)).toMatchObject({ command: 'migrate-storage', namespace: 'fleet' });
   expect(advice).toContain('--file or --kubeconfig');
+});
+
+test.each([
+  ['restore', ['my backup.tar']],
+  ['migrate-storage', []],
+])('an unfinished %s says how to finish it', async (command, args) => {
+  const [{ fix }] = busy({ namespace: 'fleet' }, { command, backup: 'my backup.tar' }).findings;
+  expect(await pasted(fix)).toMatchObject({ command, args, namespace: 'fleet' });
 });
