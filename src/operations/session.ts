@@ -17,6 +17,7 @@ import { ApiServer } from '../kube/server.js';
 import type { Observation } from '../lifecycle/context.js';
 import { droppedMembers } from '../lifecycle/identity.js';
 import { asHost, factsFor, observeApi, observeHosts } from '../lifecycle/observe.js';
+import { withSecondLook } from '../lifecycle/second-look.js';
 import { Connections } from '../remote/connections.js';
 import { waitForJobs } from '../remote/jobs.js';
 import { Redactor } from '../remote/redact.js';
@@ -79,7 +80,9 @@ export class Session {
 
   async observeHosts(hosts: readonly Host[] = this.cluster.hosts): Promise<Observation> {
     const facts = factsFor(this.cluster, this.distribution);
-    const seen = await observeHosts(hosts, facts, async (host) => readerOf(await this.connections.open(host)));
+    const read = (some: readonly Host[]) =>
+      observeHosts(some, facts, async (host) => readerOf(await this.connections.open(host)));
+    const seen = await withSecondLook(await read(hosts), this.distribution.etcd(this.cluster).data, read);
     this.signal.throwIfAborted();
     const { adoption } = this.distribution;
     return { ...seen, hosts: seen.hosts.map((host) => adoption?.recognise(this.cluster, host) ?? host) };

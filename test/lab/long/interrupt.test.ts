@@ -40,6 +40,15 @@ describe('one install, interrupted at every stage', () => {
     await expectNoSteps(lab);
   });
 
+  test('a member whose data appears while its host is read is not taken for damaged', async () => {
+    // The script of facts calls ctr after it has looked for the data, which etcd itself sees all along.
+    const late = '/usr/local/sbin/ctr';
+    const script = `#!/bin/sh\nrm ${late}; umount /var/lib/etcd; exec ctr "$@"`;
+    await on(lab, 'cp2', `mount -t tmpfs none /var/lib/etcd && echo '${script}' >${late} && chmod +x ${late}`);
+    await expectNoSteps(lab);
+    expect(await on(lab, 'cp2', `[ ! -e ${late} ] && ls /var/lib/etcd`)).toContain('member');
+  });
+
   test('the lock of a run that fell silent is waited for', async () => {
     await editFile(lab, (spec) => Object.assign(spec.hosts[3], { labels: { tier: 'web' } }));
     const silent = startApply(lab);
