@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { editFile, eventually, on } from './cluster.js';
+import { editFile, eventually, kubectl, on } from './cluster.js';
 import { exec } from './lab.js';
 
 export const VIP = '198.18.0.250';
@@ -26,3 +26,18 @@ export const holderOf = (lab, names) =>
   }, 30);
 
 export const killProxy = (lab, host) => on(lab, host, 'systemctl kill -s KILL keelson-proxy');
+
+/** Strikes the holder, and waits until another has the address and answers on it. */
+export async function movesOn(lab, candidates, fault) {
+  const before = await holderOf(lab, candidates);
+  await fault(before);
+  const others = candidates.filter((name) => name !== before);
+  await holderOf(lab, others);
+  const ping = () => kubectl(lab, 'get', '--raw', '/livez/ping');
+  // The proxy may close one connection as it gives up on the dead server. It may not leave it hanging.
+  const answer = await ping().catch((cause) =>
+    /EOF|connection reset/.test(cause.message) ? ping() : Promise.reject(cause),
+  );
+  expect(answer).toBe('ok');
+  return before;
+}

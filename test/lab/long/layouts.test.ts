@@ -12,21 +12,7 @@ import {
   useLab,
 } from '../../support/cluster.js';
 import { nodeNames } from '../../support/day-two.js';
-import { arrange, holderOf, killProxy, VIP } from '../../support/layouts.js';
-
-async function movesOn(lab, candidates, fault) {
-  const before = await holderOf(lab, candidates);
-  await fault(before);
-  const others = candidates.filter((name) => name !== before);
-  await holderOf(lab, others);
-  const ping = () => kubectl(lab, 'get', '--raw', '/livez/ping');
-  // The proxy may close one connection as it gives up on the dead server. It may not leave it hanging.
-  const answer = await ping().catch((cause) =>
-    /EOF|connection reset/.test(cause.message) ? ping() : Promise.reject(cause),
-  );
-  expect(answer).toBe('ok');
-  return before;
-}
+import { arrange, killProxy, movesOn, VIP } from '../../support/layouts.js';
 
 describe('a floating address on the control planes, with haproxy', () => {
   const lab = useLab({ controlPlanes: 3 });

@@ -12,7 +12,7 @@ import {
   useLab,
 } from '../../support/cluster.js';
 import { create, disruptiveOf, listOnly, nodeNames, PRUNE, processesOn } from '../../support/day-two.js';
-import { arrange, holderOf, killProxy, VIP } from '../../support/layouts.js';
+import { arrange, killProxy, movesOn, VIP } from '../../support/layouts.js';
 import { withoutOutage } from '../../support/writer.js';
 
 const CLIENT = { from: 'w1', endpoint: `https://${VIP}:8443` };
@@ -82,16 +82,13 @@ describe('members come and go behind a floating address', () => {
     }));
 
   test('when it comes back, it neither rejoins nor takes the address', async () => {
-    const all = ['cp1', 'cp2', 'cp3', 'cp4'];
     await lab.control('start', 'cp1');
     await eventually(() => on(lab, 'cp1', "journalctl -b -u keelson-vip | grep 'Entering BACKUP'"), 60);
     // Its kubelet asks its own API server, which has no etcd. A worker's would ask the cluster's, like this.
     const register = `echo '{"apiVersion":"v1","kind":"Node","metadata":{"name":"cp1"}}' |
       kubectl --kubeconfig /etc/kubernetes/kubelet.conf --server ${CLIENT.endpoint} create --validate=false -f -`;
     expect((await lab.ssh('cp1', register)).stderr).toContain('cp1 was removed from the cluster');
-    const holder = await holderOf(lab, all);
-    await killProxy(lab, holder);
-    await holderOf(lab, all.slice(1));
+    await movesOn(lab, ['cp2', 'cp3', 'cp4'], (host) => killProxy(lab, host));
     expect(await on(lab, 'cp1', 'journalctl -b -u keelson-vip')).not.toContain('Entering MASTER');
     expect(await nodeNames(lab)).toEqual(['cp2', 'cp3', 'cp4', 'w1']);
     expect(await etcdMembers(lab, 'cp2')).toEqual(['cp2', 'cp3', 'cp4']);
