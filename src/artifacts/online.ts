@@ -19,9 +19,10 @@ import {
   type Stored,
 } from './manifest.js';
 import { accessTo } from './mirrors.js';
-import { defaultVersion, imageNameOf, published, type Versioned } from './releases.js';
+import { published } from './releases.js';
 import type { Wanted } from './select.js';
 import { type Demand, type FileRequest, isFile, type Origin, type Running, type Source, type Uses } from './source.js';
+import { defaultVersion, imageNameOf, type Versioned } from './versions.js';
 
 const AT_ONCE = 4;
 

@@ -1,5 +1,5 @@
 import { emptyManifest } from '../artifacts/manifest.js';
-import { defaultVersion, imageNameOf } from '../artifacts/releases.js';
+import { defaultVersion, imageNameOf } from '../artifacts/versions.js';
 import { type Finding, info, KeelsonError, messageOf, warning } from '../findings.js';
 import type { KubeClient } from '../kube/client.js';
 import { isReady, type Node } from '../kube/objects.js';
