@@ -29,7 +29,7 @@ export function addonNames(spec: ClusterSpec): string[] {
 }
 
 /** What the add-ons ask of every node. */
-export function hostNeeds(spec: ClusterSpec): Required<NonNullable<Entry['host']>> {
+export function hostNeeds(spec: ClusterSpec): Required<Omit<NonNullable<Entry['host']>, 'listens'>> {
   const bundled = isBundled(spec) ? [{ ...catalogued('flannel')?.host, ...needsOf(spec).flannel?.(spec) }] : [];
   const all = [...bundled, ...addonNames(spec).flatMap((name) => catalogued(name)?.host ?? [])];
   return {

@@ -45,6 +45,18 @@ export interface Release {
   images?: string[];
 }
 
+/** A port that one of an add-on's pods binds on the host's network. */
+export interface HostListener {
+  port: number;
+  protocol: 'tcp' | 'udp';
+  /** As the kernel keeps its name, cut to 15 characters. */
+  program: string;
+  /** It listens on loopback alone. */
+  loopback?: boolean;
+  /** The dotted path of the chart's value that moves the port. */
+  value?: string;
+}
+
 /** One add-on of the catalogue: a chart or plain manifests, and all that it takes to run it. */
 export interface Entry {
   summary: string;
@@ -74,7 +86,10 @@ export interface Entry {
   keep?: string[];
   host?: {
     modules?: string[];
+    /** Other hosts have to reach these, so firewalls are opened for them. */
     ports?: { port: string; protocol: 'tcp' | 'udp' }[];
+    /** These have to be free on a node. No firewall is opened for them. */
+    listens?: HostListener[];
     /** What it leaves on a node, for `reset`: files and folders at least two levels deep, and network links. */
     paths?: string[];
     links?: string[];

@@ -14,6 +14,7 @@ export const NETWORK: Record<string, Entry> = {
     host: {
       modules: ['br_netfilter', 'vxlan'],
       ports: [{ port: '8472', protocol: 'udp' }],
+      listens: [{ port: 8081, protocol: 'tcp', program: 'flanneld', value: 'flannel.healthz.port' }],
       paths: [
         '/etc/cni/net.d/10-flannel.conflist',
         '/opt/cni/bin/flannel',
@@ -80,6 +81,11 @@ export const NETWORK: Record<string, Entry> = {
         { port: '4789', protocol: 'udp' },
         { port: '5473', protocol: 'tcp' },
       ],
+      listens: [
+        { port: 9099, protocol: 'tcp', program: 'calico-node', loopback: true },
+        { port: 5473, protocol: 'tcp', program: 'calico-typha' },
+        { port: 9098, protocol: 'tcp', program: 'calico-typha', loopback: true },
+      ],
       // Not /run/calico: the host's cgroups are mounted below it.
       paths: [
         '/etc/cni/net.d/10-calico.conflist',
@@ -133,6 +139,11 @@ export const NETWORK: Record<string, Entry> = {
       ports: [
         { port: '8472', protocol: 'udp' },
         { port: '4240', protocol: 'tcp' },
+      ],
+      listens: [
+        { port: 4240, protocol: 'tcp', program: 'cilium-agent' },
+        { port: 9879, protocol: 'tcp', program: 'cilium-agent', loopback: true, value: 'healthPort' },
+        { port: 9878, protocol: 'tcp', program: 'cilium-envoy', loopback: true, value: 'envoy.healthPort' },
       ],
       // Not all of /run/cilium: the host's cgroups are mounted below it.
       paths: [

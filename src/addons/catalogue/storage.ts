@@ -29,7 +29,18 @@ export const STORAGE: Record<string, Entry> = {
       // It needs the snapshot CRDs, which Kubernetes does not come with.
       controller: { enableSnapshotter: false },
     },
-    host: { modules: ['nfs'] },
+    host: {
+      modules: ['nfs'],
+      listens: [
+        {
+          port: 29653,
+          protocol: 'tcp',
+          program: 'livenessprobe',
+          loopback: true,
+          value: 'node.livenessProbe.healthPort',
+        },
+      ],
+    },
   },
 
   openebs: {
