@@ -125,12 +125,18 @@ export interface SeparatePrograms {
   staleComponents(goal: Goal, host: Seen): StaleComponent[];
   /** Restarts components of one role as the file has them. It fails if one keeps ending. */
   restartComponents(run: Run, host: Seen, components: StaleComponent[]): Promise<unknown>;
+  /** Restarts the member with another image, and changes nothing else. */
+  patchEtcd(run: Run, host: Seen, image: string): Promise<unknown>;
+  /** The minor versions of etcd 3 that it can start, with this version of Kubernetes. */
+  etcdMinors(kubernetes: string): { oldest: number; newest: number };
   /** Ends once every program of the control plane runs. */
   awaitControlPlane: Script;
   /** Stops the kubelet and the API server in good order, until the kubelet's next start. */
   leaveBeforeShutdown: Script;
   /** The files that a restart of etcd changes. */
   etcdFiles: string[];
+  /** The file that starts the API server, which is taken away while the etcd beside it restarts. */
+  apiServerFile: string;
   shared(goal: Goal): SharedPart[];
   /** The names that the host's API server is to have on its certificate, and those that it has. */
   apiNames(cluster: Cluster, host: Seen): { wanted: string[]; found?: string[] };
@@ -177,7 +183,7 @@ export interface Distribution extends Partial<SeparatePrograms> {
   images(cluster: Cluster, host: Pick<Host, 'roles'>): Wanted[];
 
   setups(goal: Goal & Partial<Pick<Situation, 'hosts'>>, host: Seen): Setup[];
-  nodeAnnotations(cluster: Cluster): Record<string, string>;
+  nodeAnnotations(cluster: Cluster, host: Host): Record<string, string>;
 
   /** Where Keelson keeps them, or where this host does. */
   keys(host?: Seen): KeyFile[];

@@ -15,16 +15,30 @@ const CHECK = '/usr/libexec/keepalived/keelson-proxy-alive';
 
 export const vipWatch: Watch = { texts: [CONFIG, CHECK, unitPath(VIP_UNIT)], units: [VIP_UNIT] };
 
+/**
+ * Programs that choose among an interface's addresses, such as Flannel, pass over a deprecated one. keepalived applies
+ * `preferred_lft` to IPv6 alone. `ip address change` adds an address that keepalived has just removed, and only such
+ * a one gets the scope that is given here.
+ */
+const deprecate = (vip: string, device: string): string[] => [
+  `case $(ip -o address show dev ${device} to ${vip}/32) in`,
+  "'' | *deprecated*) ;;",
+  `*) ip address change ${vip}/32 dev ${device} scope host preferred_lft 0; ip address flush dev ${device} to ${vip}/32 scope host ;;`,
+  'esac',
+];
+
 // nginx closes without reading the request, which may reset the connection. Only a refusal or silence is a failure.
-const CHECK_SCRIPT = asFile([
-  '#!/bin/bash',
-  MANAGED_NOTE,
-  `exec 3<>/dev/tcp/127.0.0.1/${PROXY_HEALTH_PORT} || exit 1`,
-  "trap '' PIPE",
-  "echo -n $'GET / HTTP/1.0\\r\\n\\r\\n' >&3",
-  'read -r -t 3 <&3',
-  '[ $? -le 128 ]',
-]);
+const checkScript = (vips: string[], device: string): string =>
+  asFile([
+    '#!/bin/bash',
+    MANAGED_NOTE,
+    ...vips.flatMap((vip) => deprecate(vip, device)),
+    `exec 3<>/dev/tcp/127.0.0.1/${PROXY_HEALTH_PORT} || exit 1`,
+    "trap '' PIPE",
+    "echo -n $'GET / HTTP/1.0\\r\\n\\r\\n' >&3",
+    'read -r -t 3 <&3',
+    '[ $? -le 128 ]',
+  ]);
 
 export function foundVips({ facts }: Seen): Pick<Serving, 'vips' | 'peers'> {
   const config = facts.record.value?.files[CONFIG] ? (facts.texts.get(CONFIG)?.content ?? '') : '';
@@ -58,6 +72,8 @@ function keepalivedConfig(cluster: Cluster, host: Seen, device: string, { vips, 
       ...(peers.length > 0 ? unicast : []),
       ...['virtual_ipaddress {', ...vips.map((vip) => `  ${vip}/32`), '}'],
       ...['track_script {', '  proxy', '}'],
+      // Otherwise the address would be preferred until the next check.
+      `notify_master ${CHECK}`,
     ]),
   ]);
 }
@@ -90,7 +106,7 @@ export function vipSetups(cluster: Cluster, host: Seen, serving: Serving, ghosts
       unit: VIP_UNIT,
       files: [
         { path: CONFIG, content: keepalivedConfig(cluster, host, device, serving, ghosts) },
-        { path: CHECK, content: CHECK_SCRIPT, mode: '755' },
+        { path: CHECK, content: checkScript(serving.vips, device), mode: '755' },
         unit,
       ],
       activate: sh`${enable(VIP_UNIT)}\nsystemctl reload-or-restart ${VIP_UNIT}`,

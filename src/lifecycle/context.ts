@@ -160,6 +160,8 @@ export type HostStepName =
   | 'credentials'
   | 'names'
   | 'switch'
+  | 'flannel'
+  | 'roll-etcd'
   | 'roll-server'
   | 'roll-node'
   | 'demote'

@@ -11,6 +11,7 @@ import { outdated, type Program, programSteps, staged, switchSteps } from '../ho
 import { type Setup, setupSteps } from '../host/setup.js';
 import { isActive } from '../host/units.js';
 import { type ClusterStep, type Goal, type Situation, STEP, stepIds } from './context.js';
+import { etcdPatchImage } from './etcd-patch.js';
 import { needing } from './sequence.js';
 import { softwareOf } from './software.js';
 import type { Standing } from './standing.js';
@@ -58,7 +59,8 @@ export function hostWork(situation: Situation, standing: Standing, host: Seen): 
   const waiting = [...runtime, ...programs].filter(waits);
   const renewed = new Set([...runtime, ...programs].map((program) => program.serves));
   const fetches = hostsFetch(situation.cluster.spec);
-  const images = imageSteps(situation.cluster, host, software.images);
+  const patchImage = etcdPatchImage(situation, host);
+  const images = imageSteps(situation.cluster, host, patchImage ? [...software.images, patchImage] : software.images);
   const postponed = traitsOf(situation.cluster.spec).oneService && !member;
   const installed = () => [
     ...programSteps('runtime-programs', host, deliveries(runtime), fetches),

@@ -47,6 +47,9 @@ export function markChanges(host: Host, extra: Record<string, string>, node?: No
   const diff = [
     ...before.filter((line) => !after.includes(line)).map((line) => `-${line}\n`),
     ...after.filter((line) => !before.includes(line)).map((line) => `+${line}\n`),
+    ...Object.entries(extra)
+      .filter(([key, value]) => node && had.annotations[key] !== value)
+      .map(([key, value]) => `+annotation ${key}=${value}\n`),
   ].join('');
   if (!diff && isDeepStrictEqual({ ...had.annotations, ...annotations }, had.annotations)) return undefined;
   const metadata = {

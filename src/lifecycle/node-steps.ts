@@ -73,7 +73,7 @@ const joinStep = ({ cluster, distribution }: Situation, host: Seen, needs: strin
 });
 
 function markSteps(situation: Situation, host: Seen): ClusterStep[] {
-  const annotations = situation.distribution.nodeAnnotations(situation.cluster);
+  const annotations = situation.distribution.nodeAnnotations(situation.cluster, host);
   const node = nodeOf(situation, host);
   const { roleLabel } = traitsOf(situation.cluster.spec);
   const changes = markChanges(host, annotations, node, roleLabel);

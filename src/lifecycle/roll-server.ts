@@ -3,7 +3,8 @@ import type { Distribution, SeparatePrograms, StaleComponent } from '../distros/
 import { waitForQuorum } from '../etcd/members.js';
 import type { Seen } from '../facts/host.js';
 import { namesOf } from '../util/text.js';
-import { type ClusterStep, hostStep, type Run, type Situation, STEP } from './context.js';
+import { type ClusterStep, hostStep, type Run, type Situation, STEP, stepId } from './context.js';
+import { etcdPatchImage, wantedEtcd } from './etcd-patch.js';
 import { waitForApiServer } from './health.js';
 import { stating } from './outage.js';
 import { isUpgrading } from './skew.js';
@@ -65,6 +66,32 @@ export const asServerRoll = (situation: Situation, host: Seen, step: ClusterStep
   ...step,
   ...restarting(situation, host, step.summary, { etcd: true, api: true }),
 });
+
+function patchEtcd(run: Run, host: Seen, image: string): Promise<void> {
+  const distribution = run.distribution as Distribution & SeparatePrograms;
+  return changeHost(run, host, {
+    // Under this mark, a plan takes a missing manifest for a restart that has to be finished.
+    name: 'roll-server',
+    paths: [...distribution.etcdFiles, distribution.apiServerFile],
+    logs: distribution.logs('etcd'),
+    healthy: () => serverIsHealthy(run, host),
+    change: () => distribution.patchEtcd(run, host, image),
+  });
+}
+
+/** Restarts of the members that need a patch release before their next minor version. */
+export function etcdPatchRolls(situation: Situation): ClusterStep[] {
+  return situation.hosts.flatMap((host) => {
+    const image = etcdPatchImage(situation, host);
+    if (!image) return [];
+    const summary = `Restart etcd as ${image.version}, which ${wantedEtcd(situation.manifest)} needs first`;
+    return {
+      ...restarting(situation, host, summary, { etcd: true, api: isControlPlane(host) }),
+      id: stepId('roll-etcd', host),
+      run: (run) => patchEtcd(run, host, image.name),
+    };
+  });
+}
 
 /** Restarts of etcd and the control plane, one step for each server. Pods on it keep running. */
 export function serverRolls(situation: Situation, { founded }: Standing): ClusterStep[] {

@@ -1,22 +1,16 @@
 import semver from 'semver';
-import { select } from '../artifacts/select.js';
-import { isControlPlane, isEtcd, isServer } from '../config/cluster.js';
+import { isControlPlane, isServer } from '../config/cluster.js';
 import { error, type Finding, warning } from '../findings.js';
 import type { Situation } from './context.js';
+import { etcdSkewFindings, pathBetween } from './etcd-skew.js';
 import { standingOf } from './standing.js';
 
 const OLDEST_KUBELET_MINORS = 3;
-// Earlier members keep a list of members that etcd 3.6 misreads.
-const ETCD_BEFORE_3_6 = '3.5.20';
 
 const sorted = (versions: (string | undefined)[]) => semver.sort(versions.flatMap((text) => semver.coerce(text) ?? []));
 
-const running = ({ hosts, distribution }: Situation, part: 'api' | 'etcd') =>
-  sorted(
-    hosts
-      .filter(part === 'api' ? isControlPlane : isEtcd)
-      .map(({ facts }) => distribution.progress(facts).versions[part]),
-  );
+const apiServers = ({ hosts, distribution }: Situation) =>
+  sorted(hosts.filter(isControlPlane).map(({ facts }) => distribution.progress(facts).versions.api));
 
 const kubelets = (situation: Situation) => {
   const leaving = standingOf(situation).leaving.map(({ name }) => name);
@@ -26,15 +20,12 @@ const kubelets = (situation: Situation) => {
 
 /** An API server is older than the file's version. */
 export const isUpgrading = (situation: Situation): boolean =>
-  running(situation, 'api').some((version) => semver.lt(version, situation.cluster.spec.kubernetes.version));
-
-const pathBetween = (major: number, from: number, to: number): string =>
-  Array.from({ length: to - from }, (_, index) => `${major}.${from + index + 1}`).join(', then ');
+  apiServers(situation).some((version) => semver.lt(version, situation.cluster.spec.kubernetes.version));
 
 function kubernetesFindings(situation: Situation): Finding[] {
   const { version } = situation.cluster.spec.kubernetes;
   const minor = semver.minor(version);
-  const [servers, nodes] = [running(situation, 'api'), kubelets(situation)];
+  const [servers, nodes] = [apiServers(situation), kubelets(situation)];
   const [oldest, newest, oldestKubelet] = [servers[0], semver.sort([...servers, ...nodes]).at(-1), nodes[0]];
   if (newest && semver.gt(newest, version)) {
     const message = `The cluster runs ${newest}, and Kubernetes cannot be downgraded to ${version}.`;
@@ -59,23 +50,6 @@ function kubernetesFindings(situation: Situation): Finding[] {
   return [];
 }
 
-function etcdFindings(situation: Situation): Finding[] {
-  const wanted = semver.coerce(select(situation.manifest, 'images', { component: 'etcd' })?.version);
-  const members = running(situation, 'etcd');
-  const [oldest, newest] = [members[0], members.at(-1)];
-  if (!wanted || !oldest || !newest) return [];
-  const refusal = (id: string, why: string, needed: string) => [
-    error(id, `The bundle has etcd ${wanted}, ${why}.`, `Apply a bundle with etcd ${needed}.`),
-  ];
-  if (wanted.minor < newest.minor)
-    return refusal('downgrade-refused', `which cannot read the data of ${newest}`, `${newest} or newer`);
-  if (wanted.minor > oldest.minor + 1)
-    return refusal('minor-skipped', `and the cluster runs ${oldest}`, pathBetween(3, oldest.minor, wanted.minor));
-  if (wanted.minor === 6 && semver.lt(oldest, ETCD_BEFORE_3_6))
-    return refusal('version-skew', `and the cluster runs ${oldest}`, `${ETCD_BEFORE_3_6} or a later 3.5 first`);
-  return [];
-}
-
 function removedApiFindings({ api, cluster }: Situation): Finding[] {
   const { version } = cluster.spec.kubernetes;
   const gone = api?.removedApis?.filter(({ release }) => semver.lte(semver.coerce(release) ?? '9.0.0', version)) ?? [];
@@ -85,8 +59,8 @@ function removedApiFindings({ api, cluster }: Situation): Finding[] {
   return [warning('removed-api-in-use', `Clients still use APIs that ${version} lacks.`, fix, { evidence })];
 }
 
-export const skewFindings = (situation: Situation): Finding[] => [
+export const skewFindings = (situation: Situation, { patchesEtcd = true } = {}): Finding[] => [
   ...kubernetesFindings(situation),
-  ...etcdFindings(situation),
+  ...etcdSkewFindings(situation, patchesEtcd),
   ...removedApiFindings(situation),
 ];

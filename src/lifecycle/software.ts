@@ -1,4 +1,3 @@
-import { sparingCni } from '../adopt/cni.js';
 import { EXTRA } from '../artifacts/manifest.js';
 import { select, type Wanted } from '../artifacts/select.js';
 import type { Running } from '../artifacts/source.js';
@@ -7,6 +6,7 @@ import { type Host, isNode } from '../config/cluster.js';
 import { runsKubelet } from '../config/layout.js';
 import type { Seen } from '../facts/host.js';
 import { error, type Finding } from '../findings.js';
+import { withoutForeignPlugins } from '../host/cni-plugins.js';
 import { canInstall, missingHelpers, osOf, packagesFor } from '../host/packages.js';
 import { helpersOf } from '../host/preparation.js';
 import { resolvePrograms } from '../host/programs.js';
@@ -52,7 +52,12 @@ const bundled = memoised((goal: Goal, arch: string, ...roles: Host['roles']) => 
 export const softwareOf = memoised((goal: Goal, host: Seen) => {
   const { cluster } = goal;
   const { runtime, programs, images } = bundled(goal, host.facts.arch, ...host.roles);
-  return { runtime: sparingCni(cluster, host, runtime), programs, images, helpers: helpersOf(cluster, host) };
+  return {
+    runtime: withoutForeignPlugins(cluster, host, runtime),
+    programs,
+    images,
+    helpers: helpersOf(cluster, host),
+  };
 });
 
 function lacking(goal: Goal, host: Seen): string[] {

@@ -3,6 +3,7 @@ import { firstNoteSteps } from '../backup/notes.js';
 import { isServer } from '../config/cluster.js';
 import { traitsOf } from '../distros/traits.js';
 import type { ClusterStep, Situation } from './context.js';
+import { flannelSteps } from './flannel-steps.js';
 import { hostWork } from './host-steps.js';
 import { leftoverSteps, strandedNodes } from './leftovers.js';
 import { nameSteps } from './name-steps.js';
@@ -10,7 +11,7 @@ import { dropRouteSteps, networkSteps } from './network-steps.js';
 import { nodeSteps } from './node-steps.js';
 import { removalSteps } from './removal-steps.js';
 import { nodeRolls } from './roll-node.js';
-import { asServerRoll, serverRolls } from './roll-server.js';
+import { asServerRoll, etcdPatchRolls, serverRolls } from './roll-server.js';
 import { following, idsOf, inBatches, inTurn, needing, singly } from './sequence.js';
 import { serverSteps } from './server-steps.js';
 import { sharedSteps } from './shared-steps.js';
@@ -32,6 +33,7 @@ export function stagesOf(situation: Situation, standing: Standing) {
       .flatMap(({ host, held }) =>
         nodeRolls(situation, host, held).map((step) => (whole ? asServerRoll(situation, host, step) : step)),
       );
+  const etcdPatches = etcdPatchRolls(situation);
   const servers = [...serverRolls(situation, standing), ...rolls(true)];
   const nodes = rolls(false);
   // What all nodes share may name images that a host which is left alone does not have.
@@ -60,9 +62,15 @@ export function stagesOf(situation: Situation, standing: Standing) {
     dead,
     /** Files, images and services everywhere, and servers that join. */
     hosts: onHosts,
-    serverRolls: allNeeding(servers, limited(dead, joins)),
+    etcdPatches: allNeeding(etcdPatches, limited(dead)),
+    serverRolls: allNeeding(servers, limited(dead, joins, etcdPatches)),
     stored: shared.filter(({ disruptive }) => !disruptive),
-    nodes: [...nodeSteps(situation), ...work.flatMap(({ later = [] }) => later), ...networkSteps(situation)],
+    nodes: [
+      ...nodeSteps(situation),
+      ...work.flatMap(({ later = [] }) => later),
+      ...networkSteps(situation),
+      ...flannelSteps(situation),
+    ],
     nodeRolls: nodes,
     pods: shared.filter(({ disruptive }) => disruptive),
     leaving: [...living.filter(isWorker), ...allNeeding(retiring, limited(dead, onHosts, servers, nodes))],
@@ -82,6 +90,11 @@ export function ordered(situation: Situation, stages: ReturnType<typeof stagesOf
     ...singly([...of('pods'), ...of('leaving')]),
     of('leftovers'),
   ];
-  const turns = [...inBatches(situation, of('serverRolls')), ...singly(of('stored')), ...following(nodes, afterJoins)];
+  const turns = [
+    ...inBatches(situation, of('etcdPatches')),
+    ...inBatches(situation, of('serverRolls')),
+    ...singly(of('stored')),
+    ...following(nodes, afterJoins),
+  ];
   return [...dead, ...hosts, ...nodes, ...inTurn(turns, [...dead, ...hosts])];
 }

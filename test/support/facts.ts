@@ -136,7 +136,7 @@ export const memberFor = (host: { name: string; address: string }, more: Partial
 });
 
 function readyNode({ cluster, distribution }: Goal, host: Host): Node {
-  const patch = markChanges(host, distribution.nodeAnnotations(cluster))?.patch;
+  const patch = markChanges(host, distribution.nodeAnnotations(cluster, host))?.patch;
   return {
     metadata: { ...patch?.metadata, name: host.name } as Node['metadata'],
     spec: { ...patch?.spec, podCIDR: `10.244.${host.address.split('.')[3]}.0/24` },

@@ -32,6 +32,7 @@ export const NETWORK: Record<string, Entry> = {
     namespace: 'tigera-operator',
     privileged: true,
     chart: { repository: 'https://docs.tigera.io/calico/charts', name: 'tigera-operator' },
+    // An upgrade of a CNI may not skip a minor version, so none is left out.
     releases: [
       {
         kubernetes: '>=1.34',
@@ -39,7 +40,8 @@ export const NETWORK: Record<string, Entry> = {
         crds: { repository: 'https://docs.tigera.io/calico/charts', name: 'crd.projectcalico.org.v1' },
         values: { installation: { kubeletVolumePluginPath: 'None' } },
       },
-      { kubernetes: '>=1.32', version: 'v3.31.7', values: { installation: { kubeletVolumePluginPath: 'None' } } },
+      { kubernetes: '>=1.33', version: 'v3.31.7', values: { installation: { kubeletVolumePluginPath: 'None' } } },
+      { kubernetes: '>=1.32', version: 'v3.30.7', values: { kubeletVolumePluginPath: 'None' } },
       {
         kubernetes: '>=1.29',
         version: 'v3.29.7',

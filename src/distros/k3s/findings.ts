@@ -8,6 +8,7 @@ import { REFUSED } from './admission.js';
 import { liveOf, runningServers, tokenSource } from './agreement.js';
 import { serverKeys } from './config.js';
 import { type Flags, lastOf, listOf } from './effective.js';
+import { embeddedEtcdFindings } from './embedded-etcd.js';
 import { ownOf } from './facts.js';
 import { progress } from './progress.js';
 import { givenPasswords } from './token.js';
@@ -83,4 +84,8 @@ export function tokenFindings(observed: Observed, strict = false): Finding[] {
   return strict || observed.hosts.some((host) => isNode(host) && joins(host)) ? findings : findings.map(asWarning);
 }
 
-export const findings = (observed: Observed): Finding[] => [...tokenFindings(observed), ...criticalFindings(observed)];
+export const findings = (observed: Observed): Finding[] => [
+  ...tokenFindings(observed),
+  ...criticalFindings(observed),
+  ...embeddedEtcdFindings(observed),
+];

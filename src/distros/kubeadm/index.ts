@@ -7,6 +7,7 @@ import { containerd } from '../../host/containerd.js';
 import { programPaths } from '../../host/programs.js';
 import { restartContainerd } from '../../host/runtime-restart.js';
 import { journal, unitPath } from '../../host/units.js';
+import { flannelAnnotations } from '../../network/flannel.js';
 import { sh } from '../../remote/shell.js';
 import { memoised } from '../../util/memo.js';
 import { auditOf } from '../audit.js';
@@ -36,6 +37,7 @@ import { shared } from './shared.js';
 import {
   awaitControlPlane,
   leaveBeforeShutdown,
+  patchEtcd,
   podLog,
   restartComponents,
   retireControlPlane,
@@ -160,9 +162,13 @@ export const kubeadm: Distribution & SeparatePrograms = {
     const repoint = repointing(goal.cluster, host, paths.ADMIN_KUBECONFIG);
     return [...common, { name: 'configuration', summary: "Write kubeadm's configuration", files, ...repoint }];
   },
-  // Until 1.34, `kubeadm upgrade` learns a node's runtime from here.
-  nodeAnnotations: ({ spec }): Record<string, string> =>
-    versionAtLeast(spec.kubernetes.version, '1.34.0') ? {} : { 'kubeadm.alpha.kubernetes.io/cri-socket': CRI_SOCKET },
+  nodeAnnotations: (cluster, host) => ({
+    // Until 1.34, `kubeadm upgrade` learns a node's runtime from here.
+    ...(!versionAtLeast(cluster.spec.kubernetes.version, '1.34.0') && {
+      'kubeadm.alpha.kubernetes.io/cri-socket': CRI_SOCKET,
+    }),
+    ...flannelAnnotations(cluster, host),
+  }),
 
   keys: () => KEYS,
   secretsTitle: 'the certificate authorities and the encryption key',
@@ -181,11 +187,18 @@ export const kubeadm: Distribution & SeparatePrograms = {
 
   staleComponents: (goal, host) => staleComponents(goal, host, progress(host.facts)),
   restartComponents,
+  patchEtcd,
+  // kubeadm knows the flags of etcd 3.6 from 1.34, and no longer those of 3.5 from 1.36. etcd 3.7 has dropped the latter.
+  etcdMinors: (kubernetes) => ({
+    oldest: versionAtLeast(kubernetes, '1.36.0') ? 6 : 0,
+    newest: versionAtLeast(kubernetes, '1.34.0') ? Number.POSITIVE_INFINITY : 6,
+  }),
   awaitAgent: awaitKubelet,
   restartNode: sh`${restartContainerd}\nsystemctl restart kubelet`,
   awaitControlPlane,
   leaveBeforeShutdown,
   etcdFiles: podPaths('etcd'),
+  apiServerFile: paths.manifestOf('kube-apiserver'),
   shared,
   apiNames,
   issueApiCertificate,

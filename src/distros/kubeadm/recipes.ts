@@ -28,8 +28,10 @@ export const imageOf = ({ cluster, manifest }: Goal, component: string): string 
     version: component.startsWith('kube-') ? cluster.spec.kubernetes.version : undefined,
   })?.name;
 
-export function runningVersion({ texts }: HostFacts, pod: string): string | undefined {
-  const image = /^[ -]*image: ["']?([^\s"'@]+)/m.exec(texts.get(manifestOf(pod))?.content ?? '')?.[1];
+export function runningVersion({ texts, pending }: HostFacts, pod: string): string | undefined {
+  // A restart takes the manifest away for a while, and a loss of power may leave it so.
+  const manifest = texts.get(manifestOf(pod)) ?? (pending.has('roll-server') ? texts.get(copyPath(pod)) : undefined);
+  const image = /^[ -]*image: ["']?([^\s"'@]+)/m.exec(manifest?.content ?? '')?.[1];
   return image && /\d+\.\d+\.\d+/.exec(imageParts(image).tag)?.[0];
 }
 

@@ -10,7 +10,7 @@ import type { StaleComponent } from '../distribution.js';
 import { initConfig } from './config.js';
 import { CONFIG, CONTROL_PLANE, KUBECONFIGS, KUBELET_KUBECONFIG, manifestOf } from './paths.js';
 import { phase, phaseJob } from './phases.js';
-import { noting, podPaths } from './recipes.js';
+import { copyPath, noting, podPaths } from './recipes.js';
 
 /** Whether the program has a port open in the host's own network. The kernel keeps 15 characters of its name. */
 export const listens = (program: string): Script => sh`ss -Hltnp | grep -qF ${`(("${program.slice(0, 15)}",`}`;
@@ -67,6 +67,14 @@ export const awaitControlPlane = sh`${CONTROL_PLANE.map(
 /** A kubelet that has never reached its API server lets no pod go, so it would keep the broken one. */
 const noteBroken = sh`broken=; [ ! -e ${manifestOf('kube-apiserver')} ] || ${listens('kube-apiserver')} || broken=yes`;
 
+/** `write` puts back the manifests that stopping the pods has taken away. */
+const restart = (pods: string[], write: Script): Script => sh`${stopPods(pods)}
+  ${released(pods)}
+  ${LOGS}; old=$(echo none; for pod in ${pods}; do logs "$pod"; done); end=$(($(date +%s) + ${scaled(120)}))
+  ${write}
+  [ -z "$broken" ] || systemctl restart kubelet
+  ${pods.map(started)}`;
+
 const phaseOf = (pod: string): string[] =>
   pod === 'etcd' ? ['etcd', 'local'] : ['control-plane', pod.replace('kube-', '')];
 
@@ -84,13 +92,23 @@ function restartPods(run: Run, host: Seen, pods: string[]) {
     initConfig(run, host, { etcd }),
     (config) => sh`systemctl start containerd kubelet; ${noteBroken}
       ${pods.includes('etcd') && isControlPlane(host) && stopPods(['kube-apiserver'])}
-      ${stopPods(pods)}
-      ${released(pods)}
-      ${LOGS}; old=$(echo none; for pod in ${pods}; do logs "$pod"; done); end=$(($(date +%s) + ${scaled(120)}))
-      ${noting(run, host, pods, write(config))}
-      [ -z "$broken" ] || systemctl restart kubelet
-      ${pods.map(started)}`,
+      ${restart(pods, noting(run, host, pods, write(config)))}`,
   );
+}
+
+/** The manifests are reused, since the host's kubeadm may be the next version's, and would write that version's flags. */
+export function patchEtcd(run: Run, host: Seen, image: string) {
+  const beside = isControlPlane(host) ? ['kube-apiserver'] : [];
+  // The kubelet ignores a name that begins with a dot.
+  const draftOf = (pod: string) => manifestOf(pod).replace(/[^/]+$/, '.$&');
+  const keep = (pod: string) => sh`cp -a ${manifestOf(pod)} ${draftOf(pod)} || cp -a ${copyPath(pod)} ${draftOf(pod)}`;
+  const putBack = (pod: string) => restart([pod], sh`mv -f ${draftOf(pod)} ${manifestOf(pod)}`);
+  const script = sh`systemctl start containerd kubelet; ${noteBroken}
+    ${['etcd', ...beside].map(keep)}
+    sed -Ei ${`s|^([ -]*image: ).*|\\1${image}|`} ${draftOf('etcd')}
+    ${beside.map((pod) => stopPods([pod]))}
+    ${['etcd', ...beside].map(putBack)}`;
+  return runJob(run.remote(host), { name: 'restart', script, seconds: 300 });
 }
 
 /** The controller manager and the scheduler end at once if they start without their API server. */

@@ -1,0 +1,67 @@
+import semver, { type SemVer } from 'semver';
+import { isInherited } from '../adopt/inherited.js';
+import { isEtcd } from '../config/cluster.js';
+import { prerequisiteOf } from '../etcd/upgrade-rules.js';
+import { error, type Finding } from '../findings.js';
+import { namesOf } from '../util/text.js';
+import type { Situation } from './context.js';
+import { etcdPatchImage, etcdVersionOf, needsEtcdPatch, wantedEtcd } from './etcd-patch.js';
+import { hasEtcdData } from './standing.js';
+
+export const pathBetween = (major: number, from: number, to: number): string =>
+  Array.from({ length: to - from }, (_, index) => `${major}.${from + index + 1}`).join(', then ');
+
+const howToChoose = ({ cluster }: Situation, versions: string): string =>
+  cluster.spec.artifacts.bundle === undefined
+    ? `Set \`artifacts.versions.etcd\` to ${versions}`
+    : `Use a bundle with etcd ${versions}`;
+
+/** Why this run cannot take the members through the patch release by itself. */
+function patchObstacle(situation: Situation, patches: boolean): string | undefined {
+  const { hosts, leaving = [] } = situation;
+  const behind = [...hosts, ...leaving].filter((host) => needsEtcdPatch(situation, host));
+  if (behind.length === 0) return undefined;
+  if (!patches) return 'A recovery does not upgrade it.';
+  const moving = [
+    ...hosts.filter((host) => isEtcd(host) && !hasEtcdData(situation, host)),
+    ...behind.filter((host) => leaving.includes(host) || !isEtcd(host)),
+  ];
+  if (moving.length > 0) return `The run that upgrades it cannot also add or remove members: ${namesOf(moving)}.`;
+  if (behind.some(isInherited)) return 'The run that takes the cluster over cannot upgrade it twice.';
+  return behind.every((host) => etcdPatchImage(situation, host)) ? undefined : 'The bundle has no such image.';
+}
+
+function memberFindings(situation: Situation, wanted: SemVer, patches: boolean): Finding[] {
+  const { hosts, leaving = [], distribution } = situation;
+  const members = semver.sort([...hosts, ...leaving].flatMap((host) => etcdVersionOf(distribution, host) ?? []));
+  const [oldest, newest] = [members[0], members.at(-1)];
+  if (!oldest || !newest) return [];
+  if (wanted.minor < newest.minor) {
+    const message = `etcd ${wanted} cannot read the data of ${newest}, which the cluster runs.`;
+    return [error('downgrade-refused', message, `${howToChoose(situation, `${newest} or newer`)}.`)];
+  }
+  if (wanted.minor > oldest.minor + 1) {
+    const message = `The cluster runs etcd ${oldest}, and an upgrade to ${wanted} would skip a minor version.`;
+    const fix = `${howToChoose(situation, pathBetween(3, oldest.minor, wanted.minor))}, with one \`keelson apply\` for each.`;
+    return [error('minor-skipped', message, fix)];
+  }
+  const obstacle = patchObstacle(situation, patches);
+  if (!obstacle) return [];
+  const least = prerequisiteOf(wanted);
+  const message = `The cluster runs etcd ${oldest}, and needs ${least} or a later 3.${oldest.minor} before ${wanted}. ${obstacle}`;
+  const fix = `${howToChoose(situation, `${least}`)}, and keep the Kubernetes version that the cluster runs. Upgrade in a run of its own afterwards.`;
+  return [error('version-skew', message, fix)];
+}
+
+/** `patches`: the run can restart members with a patch release before their upgrade. */
+export function etcdSkewFindings(situation: Situation, patches: boolean): Finding[] {
+  const { cluster, distribution, manifest } = situation;
+  const wanted = wantedEtcd(manifest);
+  if (!wanted || !distribution.etcdMinors) return [];
+  const { version } = cluster.spec.kubernetes;
+  const { oldest, newest } = distribution.etcdMinors(version);
+  if (wanted.minor >= oldest && wanted.minor <= newest) return memberFindings(situation, wanted, patches);
+  const message = `etcd ${wanted} would not start, since it lacks flags that kubeadm ${version} gives it.`;
+  const usable = wanted.minor < oldest ? `a release of 3.${oldest} or newer` : `a release of 3.${newest} or older`;
+  return [error('version-skew', message, `${howToChoose(situation, usable)}.`)];
+}
