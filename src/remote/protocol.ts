@@ -16,6 +16,10 @@ const PREAMBLE =
 
 export const SUDO_PROMPT = '[keelson-sudo]';
 
+/** sudo-rs puts the prompt inside one of its own. */
+export const withoutPrompts = (output: string): string =>
+  output.replaceAll(`[sudo: ${SUDO_PROMPT}] Password: `, '').replaceAll(SUDO_PROMPT, '');
+
 /** Makes the line run as root. It is wrapped in `sh -c`, since the login shell may not be a POSIX one. */
 export function asRoot(sudo: Sudo, command: string): string {
   if (sudo.unused) return `exec ${command}`;

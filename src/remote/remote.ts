@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Semaphore } from '../util/semaphore.js';
 import { lastLines } from '../util/text.js';
 import { scaled } from '../util/time-scale.js';
-import { commandLine, opening, SUDO_PROMPT } from './protocol.js';
+import { commandLine, opening, withoutPrompts } from './protocol.js';
 import { type Script, sh } from './shell.js';
 import { type Ending, StandingShell } from './standing-shell.js';
 import type { Channel, Transport } from './transport.js';
@@ -175,10 +175,12 @@ export class Remote {
     };
     const limit = setTimeout(giveUp, (seconds + 10) * 1000);
     const { code, stdout, stderr } = await ended.finally(() => clearTimeout(limit));
-    const status = late ? TIMED_OUT : (code ?? CONNECTION_LOST);
-    const own = stdout.includes(START) ? stdout.slice(stdout.indexOf(START) + START.length) : '';
-    const shown = `${privateOutput ? '' : own}${stderr.replaceAll(SUDO_PROMPT, '')}`;
     const took = Math.round(performance.now() - started);
+    // The `timeout -k` of older uutils ends with 125 when the time is up.
+    const expired = late || (code === 125 && took >= seconds * 1000);
+    const status = expired ? TIMED_OUT : (code ?? CONNECTION_LOST);
+    const own = stdout.includes(START) ? stdout.slice(stdout.indexOf(START) + START.length) : '';
+    const shown = `${privateOutput ? '' : own}${withoutPrompts(stderr)}`;
     this.log(`${this.host} $ ${command}\n${shown}${this.host}: status ${status} after ${took} ms`);
     if (status !== 0) throw new CommandError(this.host, command, status, shown);
     return own;

@@ -1,6 +1,6 @@
 import { error, type Finding } from '../findings.js';
 import { lastLines } from '../util/text.js';
-import { SUDO_PROMPT } from './protocol.js';
+import { withoutPrompts } from './protocol.js';
 
 type Cause = [pattern: RegExp, id: string, message: string, fix: (host: string) => string];
 
@@ -21,19 +21,19 @@ const CAUSES: Cause[] = [
     () => 'Check `ssh.user`, and `ssh.password` or `ssh.identityFile`. A key with a passphrase must be in the agent.',
   ],
   [
-    /Sorry, try again|incorrect password/,
+    /Sorry, try again|incorrect password|Authentication failed, try again|incorrect authentication attempt/i,
     'sudo-password-wrong',
     'refused the sudo password',
     () => 'Correct the secret that `ssh.sudoPassword` names.',
   ],
   [
-    /sudo: a password is required/,
+    /sudo(-rs)?: (a password|interactive authentication|Interaction) is required/,
     'sudo-password-missing',
     'needs a password for sudo',
     () => 'Set `ssh.sudoPassword: { env: NAME }`.',
   ],
   [
-    /sudoers|not allowed to (execute|run)|may not run sudo|sudo: .*(not found|must have a tty)/,
+    /sudoers|not allowed to (execute|run)|may not run |afraid I can't do that|sudo(-rs)?: .*(not found|must have a tty)/,
     'sudo-refused',
     'does not let this user become root',
     () => 'Log in as root, or allow the user all commands in sudoers, without `requiretty`.',
@@ -46,9 +46,9 @@ const CAUSES: Cause[] = [
   ],
 ];
 
-/** Names the cause of a failed login from what OpenSSH and sudo printed. */
+/** Names the cause of a failed login from what OpenSSH and sudo or sudo-rs printed. */
 export function loginFailure(host: string, subject: string, output: string): Finding {
-  const where = { host, evidence: lastLines(output.replaceAll(SUDO_PROMPT, ''), 3) || undefined };
+  const where = { host, evidence: lastLines(withoutPrompts(output), 3) || undefined };
   const [, id, message, fix] = CAUSES.find(([pattern]) => pattern.test(output)) ?? [];
   if (id && fix) return error(id, `${subject} ${message}.`, fix(host), where);
   const advice = 'Check that it is powered on, and that its address, its SSH port and any jump host are right.';

@@ -16,6 +16,13 @@ test.each([
   ['sudo-refused', /as root/, "Sorry, user ops is not allowed to execute '/usr/bin/sh' as root on w1."],
   ['sudo-refused', /requiretty/, 'sudo: sorry, you must have a tty to run sudo'],
   ['sudo-refused', /as root/, 'sh: 1: exec: sudo: not found'],
+  ['sudo-password-missing', /Set `ssh\.sudoPassword/, 'sudo-rs: interactive authentication is required'],
+  ['sudo-password-missing', /Set `ssh\.sudoPassword/, 'sudo: interactive authentication is required'],
+  ['sudo-password-missing', /Set `ssh\.sudoPassword/, 'sudo-rs: Interaction is required'],
+  ['sudo-password-wrong', /Correct the secret/, 'sudo: Authentication failed, try again.'],
+  ['sudo-password-wrong', /Correct the secret/, 'sudo-rs: Maximum 1 incorrect authentication attempts'],
+  ['sudo-password-wrong', /Correct the secret/, 'sudo: Incorrect authentication attempt'],
+  ['sudo-refused', /as root/, "sudo-rs: I'm sorry ops. I'm afraid I can't do that"],
   ['ssh-config-invalid', /Correct the file/, 'ssh_config: line 2: Bad configuration option: prot'],
   ['host-unreachable', /powered on/, 'ssh: connect to host 192.0.2.21 port 22: Connection refused'],
   ['host-unreachable', /powered on/, 'ssh: Could not resolve hostname w1.example: Name or service not known'],
@@ -32,4 +39,11 @@ test.each([
 
 test("the evidence is the last three lines, without Keelson's own prompt", () => {
   expect(failure(`banner\none\r\n\ntwo\n${SUDO_PROMPT}three\n`).evidence).toBe('one\ntwo\nthree');
+});
+
+test('nor is the prompt of sudo-rs in the evidence', () => {
+  const prompt = `[sudo: ${SUDO_PROMPT}] Password: `;
+  expect(failure(`${prompt}sudo: Authentication failed, try again.\n${prompt}`).evidence).toBe(
+    'sudo: Authentication failed, try again.',
+  );
 });

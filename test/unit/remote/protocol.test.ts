@@ -114,3 +114,14 @@ test('a command has the scaled time to end in', async () => {
   onTestFinished(() => void vi.unstubAllEnvs());
   expect(await local().remote.run(sh`sleep 1.5; echo ended`, { seconds: 1 })).toBe('ended\n');
 });
+
+test("the status of older uutils' timeout is understood, and the same status of a script is not mistaken for it", async () => {
+  vi.stubEnv('KEELSON_TIME_SCALE', '1');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const env = withoutSudo();
+  const uutils = '#!/bin/sh\ncommand -p timeout "$@"; status=$?; [ $status != 124 ] || status=125; exit $status\n';
+  writeFileSync(join(env.PATH.split(':')[0], 'timeout'), uutils, { mode: 0o755 });
+  const remote = new Remote('here', localTransport({}, env), () => {});
+  await expect(remote.run(sh`sleep 600`, { seconds: 1, input: chunks() })).rejects.toThrow('ran past its time limit');
+  await expect(remote.run(sh`exit 125`, { input: chunks() })).rejects.toThrow('status 125');
+});
