@@ -1,10 +1,13 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'vitest';
 import type { HostFacts, Seen } from '../../../src/facts/host.js';
 import { preparationSteps } from '../../../src/host/preparation.js';
 import type { Run } from '../../../src/lifecycle/context.js';
 import type { Script } from '../../../src/remote/shell.js';
 import { bare, built, clusterOf, firstRecord } from '../../support/facts.js';
+import { scratch } from '../config/support.js';
 
 export const up = { active: true, enabled: true };
 
@@ -21,6 +24,22 @@ interface Case {
 /** The shell only reads it. */
 export function expectValidShell(script: string): void {
   expect(spawnSync('sh', ['-n'], { input: script, encoding: 'utf8' }).stderr).toBe('');
+}
+
+/** A folder of stand-in programs, each given as the body of a shell script. `$HERE` is that folder. */
+export function standIns(programs: Record<string, string>) {
+  const folder = scratch();
+  for (const [name, body] of Object.entries(programs))
+    writeFileSync(join(folder, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+  const env = { PATH: `${folder}:${process.env.PATH}`, HERE: folder, LC_ALL: 'C' };
+  const run = (script: string, more = {}) =>
+    new Promise<{ failed: boolean; output: string }>((resolve) => {
+      const child = execFile('sh', { env: { ...env, ...more } }, (cause, output) =>
+        resolve({ failed: cause !== null, output }),
+      );
+      child.stdin?.end(`exec 2>&1\n${script}\n`);
+    });
+  return { folder, run };
 }
 
 /** One host's preparation steps, and what each would send to the host. */
