@@ -9,6 +9,7 @@ import { type EtcdAccess, etcdMembers } from './etcd.js';
 import { type Fact, fact, type ValuesOf } from './fact.js';
 import { digests, pending, present, texts } from './files.js';
 import { inheritance } from './inheritance.js';
+import { kernel } from './kernel.js';
 import { addresses, listeners, mtus } from './network.js';
 import { record } from './record.js';
 import * as system from './system.js';
@@ -56,9 +57,12 @@ export function hostFacts(watches: readonly Watch[], etcd: EtcdAccess, runtime: 
     arch: system.arch,
     os: system.os,
     systemd: system.systemd,
+    systemdVersion: system.systemdVersion,
+    kernel,
     cgroupVersion: system.cgroupVersion,
     mayLowerOomScore: system.mayLowerOomScore,
     swap: system.swap,
+    swapAtBoot: system.swapAtBoot,
     hostKeys: system.hostKeys,
     sysctls: system.sysctls(all('sysctls')),
     writableSysctls: system.writableSysctls(all('sysctls')),

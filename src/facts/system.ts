@@ -16,7 +16,15 @@ export const os = fact(sh`cat /etc/os-release`, (output) => {
 
 export const systemd = fact(sh`[ -d /run/systemd/system ] && echo yes`, (output) => output !== '');
 
-export const cgroupVersion = fact(sh`stat -fc %T /sys/fs/cgroup`, (output) => (output.trim() === 'cgroup2fs' ? 2 : 1));
+export const systemdVersion = fact(
+  sh`systemctl --version`,
+  (output) => Number(/^systemd (\d+)/.exec(output)?.[1]) || undefined,
+);
+
+/** By the file that only cgroup v2 has, since the `stat` of older uutils has no name for that file system. */
+export const cgroupVersion = fact(sh`[ -e /sys/fs/cgroup/cgroup.controllers ] && echo cgroup2fs`, (output) =>
+  output.trim() === 'cgroup2fs' ? 2 : 1,
+);
 
 const capable = (capability: bigint) =>
   fact(sh`cat /proc/1/status`, (output) => {
@@ -41,6 +49,14 @@ export const undo = fact(sh`for path in ${UNDO_DIRECTORY}/*/*; do [ -f "$path" ]
 
 export const swap = fact(sh`cat /proc/swaps`, (output) =>
   rowsOf(output).flatMap(([name], row) => (row && name ? [name] : [])),
+);
+
+/** Whether fstab or a generator turns swap on at boot, which a `swapoff` by hand does not change. */
+export const swapAtBoot = fact(
+  sh`for unit in $(systemctl show -p Wants,Requires swap.target | cut -d= -f2- | tr -d '"' | tr -s '\\'); do
+    case $unit in *.swap) systemctl show -p LoadState -- "$unit" ;; esac
+  done`,
+  (output) => linesOf(output).includes('LoadState=loaded'),
 );
 
 export const hostKeys = fact(sh`cat /etc/ssh/ssh_host_*_key.pub`, (output) =>
