@@ -1,17 +1,24 @@
 import type { Cluster } from '../config/cluster.js';
 import { endpointOf, holdsVip } from '../config/layout.js';
 import { needsOf } from '../distros/needs.js';
+import { egress } from '../facts/egress.js';
 import { type Reader, readerOf } from '../facts/fact.js';
 import type { Seen } from '../facts/host.js';
+import { packageOffer } from '../facts/package-offer.js';
 import { clock, preflightFacts } from '../facts/preflight.js';
 import { occupant } from '../facts/preflight-probes.js';
-import { type Finding, warning } from '../findings.js';
+import { type Finding, KeelsonError, warning } from '../findings.js';
+import { noProxyOf, proxiesOf } from '../host/http-proxy.js';
+import { moduleGaps } from '../host/kernel-modules.js';
+import { managerOf } from '../host/package-managers.js';
 import { forHosts } from '../util/semaphore.js';
 import { comparisons } from './comparisons.js';
 import { type Examined, isNew, runChecks } from './examined.js';
+import { packagedModules, unverifiedModules } from './kernel-modules.js';
 import { networkChecks, resolverOf } from './network.js';
 import { probe, type RemoteOf, unanswered } from './probe.js';
 import { choosePaths, reachabilityFindings } from './reachability.js';
+import { registries, registryRoutes } from './registries.js';
 import { dataFolders, resourceChecks } from './resources.js';
 import { systemChecks } from './system.js';
 import { waived } from './waive.js';
@@ -35,9 +42,37 @@ async function readHost(cluster: Cluster, host: Seen, read: Reader, callsVip: bo
   return { ...host, more, clock: ahead, vipOccupant: vip?.occupant };
 }
 
+/** What the host can get from outside the cluster. Each is read alone, since each may take most of a read's time. */
+async function readSources(cluster: Cluster, host: Seen, read: Reader, proxies: [string, string][]) {
+  const routes = registryRoutes(cluster, host, proxies);
+  const [{ fetched }, manager] = [moduleGaps(cluster, host), managerOf(host)];
+  const offer = fetched && manager && packageOffer(manager, fetched, proxies, noProxyOf(cluster));
+  return {
+    egress: routes.length > 0 ? (await read({ egress: egress(routes) })).egress : undefined,
+    moduleOffer: offer ? (await read({ offer })).offer : undefined,
+  };
+}
+
+/** Hosts can be checked without the proxy's password, but for what lies behind the proxy. */
+function readableProxies(cluster: Cluster): [string, string][] | undefined {
+  try {
+    return proxiesOf(cluster);
+  } catch (cause) {
+    if (!(cause instanceof KeelsonError)) throw cause;
+    return undefined;
+  }
+}
+
+const PROXY_UNTRIED = warning(
+  'check-incomplete',
+  '`os.proxy.password` cannot be read, so registries and repositories were not tried.',
+  'Provide that secret, which `plan` and `apply` need too.',
+);
+
 /** A pure function of the file and the further facts. */
 export const judge = (cluster: Cluster, hosts: readonly Examined[]): Finding[] => [
   ...runChecks([...systemChecks, ...resourceChecks, ...networkChecks], cluster, hosts),
+  ...runChecks([packagedModules, unverifiedModules, registries], cluster, hosts),
   ...runChecks(needsOf(cluster.spec).preflight.checks, cluster, hosts),
   ...comparisons.flatMap((compare) => compare(hosts, cluster)),
 ];
@@ -58,14 +93,21 @@ export async function examine(
   concerned: (host: Seen) => boolean,
 ): Promise<Finding[]> {
   const vipCaller = seen.every(isNew) ? seen.find((host) => holdsVip(cluster, host))?.name : undefined;
-  const results = await forHosts(seen, (host) =>
-    readHost(cluster, host, readerOf(remote(host)), host.name === vipCaller).catch(unanswered),
-  );
+  const proxies = readableProxies(cluster);
+  const readAll = async (host: Seen): Promise<Examined> => {
+    const read = readerOf(remote(host));
+    const examined = await readHost(cluster, host, read, host.name === vipCaller);
+    return proxies && concerned(host)
+      ? { ...examined, ...(await readSources(cluster, host, read, proxies)) }
+      : examined;
+  };
+  const results = await forHosts(seen, (host) => readAll(host).catch(unanswered));
   const hosts = results.flatMap((host) => host ?? []);
   const { paths, leftOut } = choosePaths(cluster, hosts, concerned);
   const names = new Set(seen.filter(concerned).map(({ name }) => name));
   const found = [...seen.filter((_, index) => !results[index]).map(unread), ...judge(cluster, hosts)];
   return waived(cluster, [
+    ...(proxies ? [] : [PROXY_UNTRIED]),
     ...found.filter(({ host }) => host === undefined || names.has(host)),
     ...reachabilityFindings(cluster, await probe(paths, remote), leftOut),
   ]);

@@ -1,5 +1,7 @@
 import type { Cluster } from '../config/cluster.js';
+import type { Egress } from '../facts/egress.js';
 import type { Seen } from '../facts/host.js';
+import type { Offer } from '../facts/package-offer.js';
 import type { PreflightFacts } from '../facts/preflight.js';
 import type { Finding } from '../findings.js';
 
@@ -10,6 +12,10 @@ export type Examined = Seen & {
   clock?: { least: number; most: number };
   /** What answered when this host called the floating address. */
   vipOccupant?: { mac?: string };
+  /** How its calls to registries went, by origin. */
+  egress?: Map<string, Egress>;
+  /** What its repositories said of the package with the kernel modules that it lacks. */
+  moduleOffer?: Offer;
 };
 
 export type Check<H = Examined> = (host: H, cluster: Cluster) => Omit<Finding, 'host'>[];

@@ -4,9 +4,10 @@ import type { Cluster } from '../config/cluster.js';
 import { kubeletOf, runsKubelet } from '../config/layout.js';
 import type { Seen } from '../facts/host.js';
 import { PROBE_PROGRAM } from '../facts/preflight-probes.js';
-import { error, type Finding } from '../findings.js';
-import { portsOf } from '../network/ports.js';
-import { type Check, runChecks } from './examined.js';
+import { error, type Finding, warning } from '../findings.js';
+import { addonPortsOf, type Port, portsOf } from '../network/ports.js';
+import { type Check, isNew, runChecks } from './examined.js';
+import { missingModules } from './kernel-modules.js';
 import { waived } from './waive.js';
 
 const systemd: Check<Seen> = ({ name, facts }) => {
@@ -15,6 +16,16 @@ const systemd: Check<Seen> = ({ name, facts }) => {
   return [
     error('systemd-missing', `${name} does not run systemd.`, 'Use an operating system that does.', { evidence }),
   ];
+};
+
+/** Every job runs under `systemd-run --collect`, which came with this version. */
+const OLDEST_SYSTEMD = 236;
+
+const systemdVersion: Check<Seen> = ({ name, facts }) => {
+  if (!facts.systemd || !facts.systemdVersion || facts.systemdVersion >= OLDEST_SYSTEMD) return [];
+  const message = `${name} runs systemd ${facts.systemdVersion}, and Keelson needs ${OLDEST_SYSTEMD}.`;
+  const fix = 'Use a newer operating system, such as RHEL 8, Debian 10, Ubuntu 18.04 or later.';
+  return [error('systemd-too-old', message, fix, { evidence: `ID=${facts.os.id} VERSION_ID=${facts.os.version}` })];
 };
 
 const architecture: Check<Seen> = ({ name, facts }) => {
@@ -48,8 +59,9 @@ const address: Check<Seen> = ({ name, address, facts }) => {
 const COVERS_LOOPBACK = ['127.0.0.1', '0.0.0.0', '*', '[::]', '[::ffff:127.0.0.1]'];
 const PROXIES = ['haproxy', 'nginx'];
 
-const ports: Check<Seen> = (host, cluster) =>
-  portsOf(cluster, host).flatMap(({ port, program: owner, aliases = [], loopback }) => {
+/** `mayRun`: the port's own program may be there already. */
+function portFindings(host: Seen, wanted: Port[], mayRun: boolean, report: typeof error) {
+  return wanted.flatMap(({ port, program: owner, aliases = [], loopback }) => {
     // The file may have just changed from one proxy to the other.
     const own = PROXIES.includes(owner) ? PROXIES : [owner, ...aliases];
     const taken = host.facts.listeners.find(
@@ -58,18 +70,33 @@ const ports: Check<Seen> = (host, cluster) =>
         (!loopback || COVERS_LOOPBACK.includes(listener.address)) &&
         listener.program !== PROBE_PROGRAM &&
         // A listener without a program ended while it was being listed, or belongs to the kernel.
-        !(host.facts.record.value && own.includes(listener.program ?? owner)),
+        !(mayRun && own.includes(listener.program ?? owner)),
     );
     if (!taken) return [];
     const by = taken.program ? `${taken.program} (process ${taken.pid})` : 'another program';
-    return error(
+    return report(
       'port-in-use',
       `Port ${port} on ${host.name}, which ${owner} needs, is taken by ${by}.`,
       'Stop that program, or move it to another port.',
       { evidence: `LISTEN ${taken.address}:${port}` },
     );
   });
+}
+
+const ports: Check<Seen> = (host, cluster) =>
+  portFindings(host, portsOf(cluster, host), Boolean(host.facts.record.value), error);
+
+/** A member of the cluster may run an older release of the add-on, or not that pod, and so be well as it is. */
+const addonPorts: Check<Seen> = (host, cluster) =>
+  portFindings(host, addonPortsOf(cluster, host), true, isNew(host) ? error : warning);
 
 /** The checks that need only the ordinary facts. Every plan makes them. */
 export const preflight = (cluster: Cluster, hosts: readonly Seen[]): Finding[] =>
-  waived(cluster, runChecks([systemd, architecture, cgroups, address, ports], cluster, hosts));
+  waived(
+    cluster,
+    runChecks(
+      [systemd, systemdVersion, architecture, cgroups, missingModules, address, ports, addonPorts],
+      cluster,
+      hosts,
+    ),
+  );

@@ -4,6 +4,7 @@ import { runsKubelet } from '../config/layout.js';
 import { needsOf } from '../distros/needs.js';
 import { CNI_FOLDER } from '../facts/preflight.js';
 import { error, info, warning } from '../findings.js';
+import { BRIDGE_FILTER, moduleGaps } from '../host/kernel-modules.js';
 import { helpersOf } from '../host/preparation.js';
 import { BY_APPLY, type Check, isNew } from './examined.js';
 
@@ -96,7 +97,7 @@ const unprepared: Check = (host, cluster) => {
       `/proc/swaps: ${facts.swap.join(' ')}`,
     ],
     [
-      isNode(host) && !facts.sysctls.has('net.bridge.bridge-nf-call-iptables'),
+      isNode(host) && !facts.sysctls.has(BRIDGE_FILTER) && !moduleGaps(cluster, host).missing.includes('br_netfilter'),
       'br-netfilter-missing',
       `${name} has not loaded br_netfilter.`,
       absent(['/proc/sys/net/bridge']),

@@ -55,6 +55,13 @@ const proxy = fact(
   },
 );
 
+/** Whether someone else gave containerd or K3s a proxy or a mirror. */
+const ownPullSettings = fact(
+  sh`grep -sil _proxy /etc/systemd/system/containerd.service.d/* /etc/systemd/system/k3s*.env /etc/default/k3s* /etc/sysconfig/k3s*
+    grep -sL 'Managed by Keelson' /etc/containerd/certs.d/*/hosts.toml /etc/rancher/k3s/registries.yaml`,
+  (output) => output !== '',
+);
+
 /** Of the file that pods will inherit. kubeadm passes over the stub of a running systemd-resolved. */
 const nameservers = (chosen?: string) =>
   fact(
@@ -95,6 +102,7 @@ export const preflightFacts = (
   macs,
   routes,
   proxy,
+  ownPullSettings,
   nameservers: nameservers(resolvConf),
   firewall,
   selinuxEnforcing: fact(sh`cat /sys/fs/selinux/enforce`, (output) => output.trim() === '1'),

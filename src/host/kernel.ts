@@ -7,6 +7,7 @@ import { stepIds } from '../lifecycle/context.js';
 import { sh } from '../remote/shell.js';
 import { memoised } from '../util/memo.js';
 import { asFile, wordsOf } from '../util/text.js';
+import { BRIDGE_FILTER, clusterModules, moduleGaps, PROXY_MODULES, RUNTIME_MODULES } from './kernel-modules.js';
 import type { Part } from './part.js';
 import { type Undo, undoKeys } from './undo.js';
 import { MANAGED_NOTE } from './units.js';
@@ -15,15 +16,7 @@ const MODULES_FILE = '/etc/modules-load.d/keelson.conf';
 // Sorts after 99-sysctl.conf, where hardening guides turn forwarding off.
 const SYSCTL_FILE = '/etc/sysctl.d/99-zz-keelson.conf';
 
-/** Candidates. Which of them exist, and under what name, differs between kernels, so each kernel is asked. */
-const RUNTIME_MODULES = ['overlay', 'br_netfilter'];
-const PROXY_MODULES = {
-  iptables: [],
-  nftables: ['nf_tables', 'nf_conntrack'],
-  ipvs: ['ip_vs', 'ip_vs_rr', 'ip_vs_wrr', 'ip_vs_sh', 'ip_set', 'dummy', 'nf_conntrack', 'nf_conntrack_ipv4'],
-};
-
-const FORWARDING = { 'net.ipv4.ip_forward': '1', 'net.bridge.bridge-nf-call-iptables': '1' };
+const FORWARDING = { 'net.ipv4.ip_forward': '1', [BRIDGE_FILTER]: '1' };
 /** Limits that a node full of pods runs into. */
 const FLOORS = {
   'fs.inotify.max_user_instances': 8192,
@@ -32,12 +25,10 @@ const FLOORS = {
   'vm.max_map_count': 262144,
 };
 
-function modulesOf({ spec }: Cluster, host: Seen): string[] {
-  const candidates = [
-    ...(runsKubelet(host) ? RUNTIME_MODULES : []),
-    ...(isNode(host) ? [...PROXY_MODULES[spec.kubeProxy.mode], ...hostNeeds(spec).modules] : []),
-  ];
-  return [...new Set([...candidates.filter((name) => host.facts.modules.has(name)), ...spec.os.modules])];
+/** Those that the kernel has, and those that a package is about to bring. The checks report any other. */
+function modulesOf(cluster: Cluster, host: Seen, coming: string[]): string[] {
+  const own = clusterModules(cluster, host).filter((name) => host.facts.modules.has(name) || coming.includes(name));
+  return [...new Set([...own, ...cluster.spec.os.modules])];
 }
 
 /** A limit stays ours once raised, until someone raises it further. */
@@ -88,7 +79,9 @@ export const kernelPart: Part = {
     ],
   }),
   wish(cluster, host) {
-    const [modules, settings] = [modulesOf(cluster, host), sysctlsOf(cluster, host)];
+    const { missing, fetched, awaited } = moduleGaps(cluster, host);
+    const coming = fetched || awaited ? missing : [];
+    const [modules, settings] = [modulesOf(cluster, host, coming), sysctlsOf(cluster, host)];
     if (modules.length + settings.length === 0) return undefined;
     const unloaded = modules.filter((name) => host.facts.modules.get(name) !== 'loaded');
     const unset = settings.filter(([key, value]) => host.facts.sysctls.get(key) !== value);
@@ -106,7 +99,7 @@ export const kernelPart: Part = {
       inEffect: unloaded.length + unset.length === 0,
       undo: undoOf(cluster, host, settings),
       // A package may bring a module.
-      needs: os.modules.length > 0 && os.packages.length > 0 ? stepIds(host, 'packages') : [],
+      needs: coming.length > 0 || (os.modules.length > 0 && os.packages.length > 0) ? stepIds(host, 'packages') : [],
       fix: "Install the running kernel's modules, br_netfilter among them, and check `os.modules` and `os.sysctls` against this kernel.",
     };
   },

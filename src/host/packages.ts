@@ -7,7 +7,15 @@ import { runJob } from '../remote/jobs.js';
 import { sh } from '../remote/shell.js';
 import { memoised } from '../util/memo.js';
 import { asFile, linesOf } from '../util/text.js';
-import { FORMATS, fetchPackages, MANAGERS, managerOf, removePackages, withoutStarting } from './package-managers.js';
+import {
+  FORMATS,
+  fetchPackages,
+  INSTALL_WAIT_SECONDS,
+  MANAGERS,
+  managerOf,
+  removePackages,
+  withoutStarting,
+} from './package-managers.js';
 import { remember, staleKeys, takeBack } from './undo.js';
 
 const STAGING = `${STATE_DIRECTORY}/packages`;
@@ -61,6 +69,8 @@ interface Order {
   offered: BundlePackage[];
   /** Packages that the bundle does not have. */
   fetched: string[];
+  /** The one of them that holds kernel modules. It stays after a reset, as all parts of a kernel do. */
+  modules?: string;
   daemons: string[];
   /** Packages of `os.packages` that are new to the host, and those that have left the file. */
   gained: string[];
@@ -78,7 +88,10 @@ async function install(run: Run, host: Seen, order: Order): Promise<void> {
     }));
   // A helper whose package is there and whose command is not is installed again. Libraries are left alone.
   const packages = order.offered.filter(({ name }) => !installed.has(name) || order.lacking.includes(name));
-  const record = await claim([...packages.map(({ name }) => name), ...order.fetched]);
+  const record = await claim([
+    ...packages.map(({ name }) => name),
+    ...order.fetched.filter((name) => name !== order.modules),
+  ]);
   const pathOf = (item: BundlePackage) => `${STAGING}/${item.name}.${item.format}`;
   await upload(
     remote,
@@ -92,7 +105,11 @@ async function install(run: Run, host: Seen, order: Order): Promise<void> {
         ${order.fetched.length > 0 && fetchPackages(host, order.fetched)}`,
     )}
     rm -rf ${STAGING}`;
-  await runJob(remote, { name: 'packages', script: whilePending('packages', work), seconds: 900 });
+  await runJob(remote, {
+    name: 'packages',
+    script: whilePending('packages', work),
+    seconds: INSTALL_WAIT_SECONDS + 900,
+  });
   if (order.dropped.length > 0) {
     // Whoever installs a removed one again owns it, so `reset` must leave it.
     const left = new Set(await list());
@@ -104,7 +121,7 @@ async function install(run: Run, host: Seen, order: Order): Promise<void> {
   if (order.fetched.length > 0) await claim((await list()).filter((name) => !/^(linux|kernel)(-|$)/.test(name)));
 }
 
-function orderOf(manifest: Manifest, host: Seen, helpers: Helper[], further: string[]): Order {
+function orderOf(manifest: Manifest, host: Seen, helpers: Helper[], further: string[], modules?: string): Order {
   const missing = missingHelpers(host, helpers);
   const gained = further.filter((name) => !host.facts.packages.has(name));
   const lacking = [...new Set([...missing, ...gained])];
@@ -123,18 +140,28 @@ function orderOf(manifest: Manifest, host: Seen, helpers: Helper[], further: str
     format,
     lacking,
     offered,
-    fetched: [...new Set([...packagesOf(missing), ...begun, ...gained.filter(unbundled)])],
+    fetched: [
+      ...new Set([...packagesOf(missing), ...begun, ...gained.filter(unbundled), ...(modules ? [modules] : [])]),
+    ],
+    modules,
     daemons: DAEMONS.filter((name) => helpers.includes(name)),
     gained,
     dropped: staleKeys(host, 'packages', Object.fromEntries(wanted.map((name) => [name, undefined]))),
   };
 }
 
-/** `further` are the packages that the file names. */
-export function packageSteps(manifest: Manifest, host: Seen, helpers: Helper[], further: string[] = []): ClusterStep[] {
-  const order = orderOf(manifest, host, helpers, further);
+/** `further` are the packages that the file names, and `modules` is that of the kernel modules which the host lacks. */
+export function packageSteps(
+  manifest: Manifest,
+  host: Seen,
+  helpers: Helper[],
+  further: string[] = [],
+  modules?: string,
+): ClusterStep[] {
+  const order = orderOf(manifest, host, helpers, further, modules);
   const { offered, fetched, dropped } = order;
-  const names = (host.facts.pending.has('packages') ? [...helpers, ...further] : order.lacking).join(', ');
+  const wanted = host.facts.pending.has('packages') ? [...helpers, ...further] : order.lacking;
+  const names = [...wanted, ...(modules ? [modules] : [])].join(', ');
   if (names === '' && dropped.length === 0) return [];
   return [
     {

@@ -7,6 +7,7 @@ import type { ClusterStep, Goal, HostStepName } from '../lifecycle/context.js';
 import { firewallPart } from './firewall.js';
 import { httpProxyPart } from './http-proxy.js';
 import { kernelPart } from './kernel.js';
+import { moduleGaps } from './kernel-modules.js';
 import { limitsPart } from './limits.js';
 import { type Helper, packageSteps, packagesWatch } from './packages.js';
 import { partSteps } from './part.js';
@@ -66,6 +67,12 @@ export const preparationSetups = ({ cluster }: Goal, host: Seen): Setup[] =>
 
 /** What the operating system needs, whatever the distribution. */
 export const preparationSteps = ({ cluster, manifest }: Goal, host: Seen): ClusterStep[] => [
-  ...packageSteps(manifest, host, helpersOf(cluster, host), cluster.spec.os.packages),
+  ...packageSteps(
+    manifest,
+    host,
+    helpersOf(cluster, host),
+    cluster.spec.os.packages,
+    moduleGaps(cluster, host).fetched,
+  ),
   ...PARTS.flatMap((part) => partSteps(part, cluster, host)),
 ];

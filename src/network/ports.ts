@@ -1,7 +1,9 @@
+import { asCatalogued } from '../addons/choice.js';
 import { type Cluster, type Host, isControlPlane, isEtcd, isNode } from '../config/cluster.js';
 import { API_PORT, holdsVip, PROXY_HEALTH_PORT, proxyOf, runsKubelet } from '../config/layout.js';
 import { needsOf } from '../distros/needs.js';
 import { ETCD_CLIENT_PORT, ETCD_PEER_PORT } from '../facts/etcd.js';
+import { isFields } from '../util/objects.js';
 
 /** A TCP port that a host will listen on. */
 export interface Port {
@@ -44,4 +46,19 @@ export function portsOf(cluster: Cluster, host: Host): Port[] {
   ];
   const listed = (ports: typeof ofProxy) => ports.flatMap((port) => port || []);
   return [...listed(ofProxy), ...needsOf(cluster.spec).ports(cluster.spec, host, listed(usual))];
+}
+
+const valueAt = (values: unknown, path: string): unknown =>
+  path.split('.').reduce((inner, key) => (isFields(inner) ? inner[key] : undefined), values);
+
+/** The ports that the add-ons' pods bind on a node. They are not among `portsOf`, which firewalls are opened for. */
+export function addonPortsOf({ spec }: Cluster, host: Host): Port[] {
+  if (!isNode(host)) return [];
+  return asCatalogued(spec).flatMap(({ name, entry, values }) =>
+    (entry.host?.listens ?? []).flatMap(({ port: usual, protocol, program, loopback, value }) => {
+      const given = value === undefined ? undefined : valueAt(values, value);
+      const port = given === undefined ? usual : Number(given);
+      return protocol === 'tcp' && port > 0 ? { port, program, aliases: [name], loopback } : [];
+    }),
+  );
 }

@@ -22,6 +22,38 @@ export const CHECKS: Catalogue = {
     zh: { message: '该主机没有运行 systemd。', fix: '请改用运行 systemd 的操作系统。' },
     translates: 'Use an operating system that does.',
   },
+  'systemd-too-old': {
+    en: "A host's systemd is older than version 236.",
+    zh: {
+      message: '该主机的 systemd 版本低于 236。',
+      fix: '请改用较新的操作系统，例如 RHEL 8、Debian 10、Ubuntu 18.04 或更高版本。',
+    },
+    translates: 'Use a newer operating system, such as RHEL 8, Debian 10, Ubuntu 18.04 or later.',
+  },
+  'kernel-module-missing': {
+    en: "A host's running kernel lacks a module that the cluster needs.",
+    zh: {
+      message: '该主机正在运行的内核缺少集群所需的模块。',
+      fix: '需要安装与当前内核版本一致的模块软件包，或改用带有这些模块的内核启动。',
+    },
+  },
+  'kernel-module-unverified': {
+    en: 'A host does not say whether its kernel has a module that the cluster needs.',
+    zh: {
+      message: '该主机没有内核模块索引，无法确认所需模块是否存在。',
+      fix: '请确认这些模块已编入内核，或已由运行该容器的宿主机加载。',
+    },
+    translates: 'Make sure that they are built into the kernel, or loaded by the machine that runs this container.',
+  },
+  'registry-unreachable': {
+    en: "A host cannot reach the registry of an add-on's images, or any of its mirrors.",
+    zh: {
+      message: '该主机无法访问插件镜像所在的镜像仓库。',
+      fix: '请放通该主机到镜像仓库的网络，在 `registries` 中配置镜像源或在 `os.proxy` 中配置代理，或改用离线包安装。',
+    },
+    translates:
+      'Let the host reach it, name a mirror in `registries` or a proxy in `os.proxy`, or install from a bundle.',
+  },
   'kernel-too-old': {
     en: "A host's kernel is older than a component asks for.",
     zh: { message: '该主机的内核版本过低。', fix: '请使用更新的内核启动。' },
