@@ -1,9 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { parse } from 'yaml';
 import type { Cluster } from '../config/cluster.js';
-import { error, KeelsonError, messageOf } from '../findings.js';
+import { error, KeelsonError } from '../findings.js';
 import { isIntact, readBlob } from '../util/files.js';
 import { cachedBlob, download, inCache, store } from './cache.js';
+import { Absent, failure } from './download-failure.js';
 import { accepted, bodyOf, type Errand, Permanent, retrying, send, statusOf } from './http.js';
 import type { Stored } from './manifest.js';
 import { accessOf, accessTo, endpointsOf, mirrored } from './mirrors.js';
@@ -15,40 +16,6 @@ import { unpack } from './unpack.js';
 
 const CHART_LAYER = 'application/vnd.cncf.helm.chart.content.v1.tar+gzip';
 const LARGEST_INDEX = 64e6;
-
-/** The registry answers, and does not have it. */
-export class Absent extends Permanent {}
-
-function failure(what: string, cause: unknown): unknown {
-  if (cause instanceof KeelsonError) return cause;
-  const [status, evidence] = [statusOf(cause), messageOf(cause)];
-  const found = (id: string, message: string, fix: string) => new KeelsonError(error(id, message, fix, { evidence }));
-  if (status === 404 || cause instanceof Absent)
-    return found('download-missing', `${what} is not on its server.`, 'Check the version, and the URL of the mirror.');
-  if (status === 401 || status === 403)
-    return found(
-      'download-refused',
-      `The server of ${what} refused the request.`,
-      'Check the name, and the login in `registries` or artifacts.servers.',
-    );
-  if (/CERT|SIGNATURE|ALTNAME/.test(`${Object(cause).code}`))
-    return found(
-      'download-untrusted',
-      `The certificate of the server of ${what} is not trusted.`,
-      'Name its CA as `ca`, in `registries` or artifacts.servers.',
-    );
-  if (/EPROTO/.test(`${Object(cause).code}`))
-    return found(
-      'download-failed',
-      `The server of ${what} does not speak TLS.`,
-      'Use an http:// URL, or set `plainHttp`.',
-    );
-  return found(
-    'download-failed',
-    `${what} could not be downloaded.`,
-    'Check the network and HTTPS_PROXY, or set a mirror or a bundle in `artifacts`.',
-  );
-}
 
 /** Gets files, programs, images and charts into the cache, through the file's mirrors. */
 export class Fetcher {

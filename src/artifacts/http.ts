@@ -8,6 +8,7 @@ import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
 import { KeelsonError, messageOf } from '../findings.js';
 import { ByteReader, type Bytes } from '../util/bytes.js';
+import { SLOW_HANDSHAKES } from '../util/tcp.js';
 import { scaled } from '../util/time-scale.js';
 
 const SILENCE_SECONDS = 60;
@@ -51,7 +52,9 @@ export const statusOf = (cause: unknown): number | undefined => (cause instanceo
 function agentFor(url: URL) {
   const proxy = getProxyForUrl(url.href);
   if (!proxy) return false;
-  return url.protocol === 'https:' ? new HttpsProxyAgent(proxy) : new HttpProxyAgent(proxy);
+  return url.protocol === 'https:'
+    ? new HttpsProxyAgent(proxy, SLOW_HANDSHAKES)
+    : new HttpProxyAgent(proxy, SLOW_HANDSHAKES);
 }
 
 export function exchange(
@@ -60,7 +63,15 @@ export function exchange(
 ): Promise<IncomingMessage> {
   const timeout = scaled(SILENCE_SECONDS) * 1000;
   const all = { 'user-agent': 'keelson', ...headers, ...(authorization && { authorization }) };
-  const options = { method, headers: all, agent: agentFor(url), ca: ca && [...rootCertificates, ca], timeout, signal };
+  const options = {
+    ...SLOW_HANDSHAKES,
+    method,
+    headers: all,
+    agent: agentFor(url),
+    ca: ca && [...rootCertificates, ca],
+    timeout,
+    signal,
+  };
   return new Promise((resolve, reject) => {
     const request = (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, options, resolve).on('error', reject);
     request.on('timeout', () => request.destroy(new Error(`Nothing came from ${url.host} for ${timeout / 1000} s.`)));
@@ -100,6 +111,8 @@ export async function bodyOf(response: IncomingMessage, most: number): Promise<B
 export class Permanent extends Error {}
 
 function isTransient(cause: unknown): boolean {
+  // Its own code is only that of the first address, which may be an IPv6 one without a route.
+  if (cause instanceof AggregateError) return cause.errors.some(isTransient);
   if (cause instanceof HttpError) return [408, 429, 500, 502, 503, 504].includes(cause.status);
   if (cause instanceof Permanent || cause instanceof KeelsonError || cause instanceof SyntaxError) return false;
   return !/CERT|SIGNATURE|ALTNAME|EPROTO|ENOTFOUND|UNREACH|ECONNREFUSED|ABORT/.test(

@@ -6,7 +6,8 @@ import { isIntact, writeAtomically } from '../util/files.js';
 import { Semaphore } from '../util/semaphore.js';
 import { layersOf } from './bundle.js';
 import { cachedBlob, inCache } from './cache.js';
-import { Absent, Fetcher } from './fetcher.js';
+import { Absent } from './download-failure.js';
+import { Fetcher } from './fetcher.js';
 import type { Errand } from './http.js';
 import { emptyLock, type Lock, type LockedProgram, lockPath, lockText, readLock } from './lock.js';
 import {
@@ -139,8 +140,9 @@ export class OnlineSource implements Source {
       () => [],
       (cause) => {
         const findings = findingsOf(cause);
-        // The hosts may reach what this machine cannot.
-        if (!this.hostsFetch || findings.some(({ id }) => id !== 'download-failed')) throw cause;
+        // The hosts may reach what this machine cannot, and have a rate limit of their own.
+        const onlyHere = findings.every(({ id }) => id === 'download-failed' || id === 'download-rate-limited');
+        if (!this.hostsFetch || !onlyHere) throw cause;
         return findings.map(asWarning);
       },
     );

@@ -1,10 +1,14 @@
+import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { CommanderError } from 'commander';
 import { error, InputError } from '../findings.js';
+import { SLOW_HANDSHAKES } from '../util/tcp.js';
 import { loadLanguage } from './language.js';
 import { failure, outliveReaders, report } from './output.js';
 import { createProgram } from './program.js';
 
 outliveReaders(process.stdout, process.stderr);
+// `fetch` takes no such option. The library leaves this default alone, since the process is not its own.
+setDefaultAutoSelectFamilyAttemptTimeout(SLOW_HANDSHAKES.autoSelectFamilyAttemptTimeout);
 
 const program = createProgram();
 

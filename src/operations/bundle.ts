@@ -80,6 +80,11 @@ function targetOf({ registry, cluster }: PushOptions): Endpoint {
 function refusal({ origin }: Endpoint, cause: unknown): unknown {
   if (cause instanceof Altered) return damagedBundle(cause.blob.source, 'a layer does not match its digest.');
   if (cause instanceof KeelsonError) return cause;
+  if (statusOf(cause) === 429) {
+    const message = `${origin} keeps answering that there are too many requests.`;
+    const fix = 'Wait, then push again: what has arrived is not sent twice.';
+    return new KeelsonError(error('push-failed', message, fix, { evidence: messageOf(cause) }));
+  }
   const denied = [401, 403].includes(statusOf(cause) ?? 0);
   const fix = `Check its ${denied ? 'login, and that it may push,' : 'name, its CA and `plainHttp`'} in \`registries\` in the cluster file. Then push again: what has arrived is not sent twice.`;
   return new KeelsonError(

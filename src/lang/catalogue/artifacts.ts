@@ -18,6 +18,15 @@ export const ARTIFACTS: Catalogue = {
     zh: { message: '服务器拒绝了下载请求。', fix: '请检查名称，以及 `registries` 或 artifacts.servers 中的登录信息。' },
     translates: 'Check the name, and the login in `registries` or artifacts.servers.',
   },
+  'download-rate-limited': {
+    en: 'A server keeps answering a download with 429, too many requests.',
+    zh: {
+      message: '服务器持续返回“请求过多”（429），下载被限流。',
+      fix: '请稍后重新运行该命令，已下载的内容会保留。如需更高的限额，请在 `registries` 或 `artifacts` 中设置登录信息或镜像源。',
+    },
+    translates:
+      'Wait, and run the command again: what has arrived is kept. For a higher limit, set a login or a mirror in `registries` or `artifacts`.',
+  },
   'download-untrusted': {
     en: 'The certificate of a download server is not trusted.',
     zh: {
