@@ -46,3 +46,13 @@ export function failure(what: string, cause: unknown): unknown {
     'Check the network and HTTPS_PROXY, or set a mirror or a bundle in `artifacts`.',
   );
 }
+
+/** One failure for all the servers that were asked. A file is missing only if all say so. */
+export function failureOfAll(failures: KeelsonError[]): KeelsonError {
+  const [only] = failures;
+  if (only && failures.length === 1) return only;
+  const findings = failures.flatMap((one) => one.findings);
+  const telling = findings.filter(({ id }) => id !== 'download-missing');
+  const evidence = [...new Set(findings.map((one) => one.evidence ?? one.message))].join('\n');
+  return new KeelsonError([...telling, ...findings].slice(0, 1).map((finding) => ({ ...finding, evidence })));
+}

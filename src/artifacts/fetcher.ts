@@ -1,13 +1,13 @@
 import { rm } from 'node:fs/promises';
 import { parse } from 'yaml';
 import type { Cluster } from '../config/cluster.js';
-import { error, KeelsonError } from '../findings.js';
+import { error, KeelsonError, messageOf } from '../findings.js';
 import { isIntact, readBlob } from '../util/files.js';
 import { cachedBlob, download, inCache, store } from './cache.js';
-import { Absent, failure } from './download-failure.js';
+import { Absent, failure, failureOfAll } from './download-failure.js';
 import { accepted, bodyOf, type Errand, Permanent, retrying, send, statusOf } from './http.js';
 import type { Stored } from './manifest.js';
-import { accessOf, accessTo, endpointsOf, mirrored } from './mirrors.js';
+import { accessOf, accessTo, endpointsOf, mirrored, withFallbacks } from './mirrors.js';
 import { architectureOf, asImageManifest, asIndex, partsOf } from './oci.js';
 import { parseReference } from './references.js';
 import { Repository } from './registry.js';
@@ -29,22 +29,16 @@ export class Fetcher {
     const cached = digest ? await inCache(digest) : undefined;
     if (cached && !(await isIntact(cachedBlob(cached)))) await rm(cachedBlob(cached).source, { force: true });
     const name = url.slice(url.lastIndexOf('/') + 1);
-    return download({ name, digest, open: (headers) => this.#get(url, headers) }, this.errand).catch((cause) =>
-      Promise.reject(failure(name, cause)),
+    return this.#atServer(url, (place) =>
+      download({ name, digest, open: (headers) => this.#get(place, headers) }, this.errand).catch((cause) =>
+        Promise.reject(failure(name, cause)),
+      ),
     );
   }
 
   /** Each program of a release's file, and the digest of that file. */
   async programs({ file, url, checksums, programs, archive }: Published, pinned?: string) {
-    const digest = pinned ?? (checksums && checksumIn(await this.#text(checksums, 1e6), file));
-    if (checksums && !digest)
-      throw new KeelsonError(
-        error(
-          'checksum-missing',
-          `${checksums} has no checksum of ${file}.`,
-          'Check that the mirror serves that file, and no page of its own.',
-        ),
-      );
+    const digest = pinned ?? (checksums && (await this.#publishedChecksum(checksums, file)));
     const stored = await this.file(url, digest);
     const found = archive
       ? await unpack(cachedBlob(stored).source, file, programs).catch((cause) => Promise.reject(failure(file, cause)))
@@ -97,16 +91,20 @@ export class Fetcher {
         return this.#blob(place, name, layer);
       }).catch((cause) => Promise.reject(failure(what, cause)));
     }
-    const text = await this.#text(`${repository}/index.yaml`, LARGEST_INDEX);
-    if (!/^\W*entries"?:|"entries"\s*:/m.test(text))
-      throw failure(what, new Absent(`${repository}/index.yaml is not an index of charts.`));
-    const entry = entriesIn(text, name).find((one) => one.version?.replace(/^v/, '') === version.replace(/^v/, ''));
-    if (!entry?.urls?.[0]) throw failure(what, new Absent(`${repository}/index.yaml does not list it.`));
-    const [, inRegistry] = /^(oci:\/\/.*)\/[^/]+$/.exec(entry.urls[0]) ?? [];
+    // A mirror's copy of an index may be older than the chart.
+    const entry = await this.#atServer(mirrored(this.cluster.spec, `${repository}/index.yaml`), async (index) => {
+      const text = await this.#text(index, LARGEST_INDEX);
+      if (!/^\W*entries"?:|"entries"\s*:/m.test(text))
+        throw failure(what, new Absent(`${index} is not an index of charts.`));
+      const found = entriesIn(text, name).find((one) => one.version?.replace(/^v/, '') === version.replace(/^v/, ''));
+      if (!found?.urls?.[0]) throw failure(what, new Absent(`${index} does not list it.`));
+      return { url: found.urls[0], digest: found.digest };
+    });
+    const [, inRegistry] = /^(oci:\/\/.*)\/[^/]+$/.exec(entry.url) ?? [];
     if (inRegistry) return this.chart(inRegistry, name, version, pinned);
     const listed = /^(sha256:)?([0-9a-f]{64})$/.exec(entry.digest ?? '')?.[2];
     return this.file(
-      mirrored(this.cluster.spec, new URL(entry.urls[0], `${repository}/`).href),
+      mirrored(this.cluster.spec, new URL(entry.url, `${repository}/`).href),
       pinned ?? (listed && `sha256:${listed}`),
     );
   }
@@ -124,6 +122,29 @@ export class Fetcher {
     return download({ name, digest, open: (headers) => repository.blob(digest, headers) }, this.errand);
   }
 
+  #publishedChecksum(url: string, file: string): Promise<string> {
+    return this.#atServer(url, async (place) => {
+      const digest = checksumIn(await this.#text(place, 1e6), file);
+      if (digest) return digest;
+      const fix = 'Check that the mirror serves that file, and no page of its own.';
+      throw new KeelsonError(error('checksum-missing', `${place} has no checksum of ${file}.`, fix));
+    });
+  }
+
+  /** Asks a file's server, and then each of its fallbacks. */
+  async #atServer<T>(url: string, work: (url: string) => Promise<T>): Promise<T> {
+    const failures: KeelsonError[] = [];
+    for (const place of withFallbacks(this.cluster.spec, url)) {
+      try {
+        return await work(place);
+      } catch (cause) {
+        if (!(cause instanceof KeelsonError) || this.errand.signal?.aborted) throw cause;
+        failures.push(cause);
+      }
+    }
+    throw failureOfAll(failures);
+  }
+
   /** Asks each endpoint in turn. It is absent only if all say so. */
   async #atRegistry<T>(image: string, work: (repository: Repository, version: string) => Promise<T>): Promise<T> {
     const { registry, repository, version } = parseReference(image);
@@ -133,11 +154,12 @@ export class Fetcher {
       try {
         return await work(place, version);
       } catch (cause) {
-        causes.push(statusOf(cause) === 404 ? new Absent(`not at ${endpoint.origin}/${place.path}`) : cause);
+        const lacks = [404, ...(endpoint.hasAllowList ? [401, 403] : [])].includes(statusOf(cause) ?? 0);
+        causes.push(lacks ? new Absent(`not at ${endpoint.origin}/${place.path}`) : cause);
       }
     }
     const other = causes.find((cause) => !(cause instanceof Absent));
-    throw other ? failure(`images of ${registry}`, other) : causes[0];
+    throw other ? failure(`images of ${registry}`, other) : new Absent([...new Set(causes.map(messageOf))].join(', '));
   }
 }
 

@@ -1,3 +1,4 @@
+import { GITHUB_SITES } from '../config/artifact-schema.js';
 import type { Cluster } from '../config/cluster.js';
 import { resolvePath } from '../config/paths.js';
 import { certificatesIn } from '../config/pem-file.js';
@@ -14,13 +15,27 @@ const CHINA_REGISTRIES = {
   'gcr.io': 'gcr',
 };
 
+const CHINA_SERVES = /^https:\/\/(dl\.k8s\.io|github\.com|raw\.githubusercontent\.com|get\.helm\.sh)(\/|$)/;
+
 /** The URL of a file that is published at `official`, as the file's mirrors have it. */
 export function mirrored({ artifacts }: ClusterSpec, official: string): string {
   const { mirrors, preset } = artifacts;
-  if (mirrors.github && official.startsWith('https://github.com/'))
-    return official.replace('https://github.com', () => mirrors.github ?? '');
-  const served = /^https:\/\/(dl\.k8s\.io|github\.com|get\.helm\.sh)(\/|$)/.test(official);
-  return preset === 'china' && served ? official.replace('https:/', CHINA_FILES) : official;
+  for (const key of ['github', 'githubRaw'] as const) {
+    const [site, mirror] = [GITHUB_SITES[key], mirrors[key]];
+    if (mirror && official.startsWith(`${site}/`)) return mirror + official.slice(site.length);
+  }
+  return preset === 'china' && CHINA_SERVES.test(official) ? official.replace('https:/', CHINA_FILES) : official;
+}
+
+/** Rancher's mirror of K3s has `v1.34.9-k3s1` for the release `v1.34.9+k3s1`. */
+export const inRancherSpelling = (url: string): string => url.replace(/%2B(?=k3s\d+\/[^/]+$)/, '-');
+
+/** A mirrored URL, and after it those to try if it fails. Only the preset's mirror leads on to the origin. */
+export function withFallbacks({ artifacts: { mirrors, preset } }: ClusterSpec, url: string): string[] {
+  // It may be a copy of GitHub's releases or of Rancher's mirror.
+  if (mirrors.k3s && url.startsWith(`${mirrors.k3s}/`)) return [...new Set([url, inRancherSpelling(url)])];
+  const official = url.startsWith(`${CHINA_FILES}/`) ? url.replace(CHINA_FILES, 'https:/') : '';
+  return preset === 'china' && CHINA_SERVES.test(official) ? [url, official] : [url];
 }
 
 interface Login {
@@ -49,6 +64,8 @@ export interface Endpoint extends Login {
   /** Goes before each repository. Empty, or with a slash in front. */
   prefix: string;
   flatten: boolean;
+  /** It refuses the images that are not on its list, whoever asks. */
+  hasAllowList?: boolean;
 }
 
 export function endpointAt(url: string, more: Login & { flatten?: boolean } = {}): Endpoint {
@@ -68,11 +85,11 @@ export function endpointsOf({ registries, artifacts }: ClusterSpec, name: string
   const preset = artifacts.preset && new Map(Object.entries(CHINA_REGISTRIES)).get(name);
   const mirrors = [
     ...(given?.mirrors ?? []).map((mirror) => endpointAt(mirror.url, mirror)),
-    ...(preset ? [endpointAt(`https://${preset}.m.daocloud.io`)] : []),
+    ...(preset ? [{ ...endpointAt(`https://${preset}.m.daocloud.io`), hasAllowList: true }] : []),
   ];
   const itself = endpointAt(
     `${given?.plainHttp ? 'http' : 'https'}://${name === 'docker.io' ? 'registry-1.docker.io' : name}`,
     given,
   );
-  return mirrors.length === 0 || given?.fallback ? [...mirrors, itself] : mirrors;
+  return mirrors.length === 0 || preset || given?.fallback ? [...mirrors, itself] : mirrors;
 }

@@ -19,7 +19,7 @@ import {
   emptyManifest,
   type Stored,
 } from './manifest.js';
-import { accessTo } from './mirrors.js';
+import { accessTo, withFallbacks } from './mirrors.js';
 import { published } from './releases.js';
 import type { Wanted } from './select.js';
 import { type Demand, type FileRequest, isFile, type Origin, type Running, type Source, type Uses } from './source.js';
@@ -147,7 +147,7 @@ export class OnlineSource implements Source {
       },
     );
     await this.#each(this.hostsFetch ? [] : unique(images, keyOf), (image) => this.#pull(image));
-    const sent = programs.filter((program) => !this.originOf(program));
+    const sent = programs.filter((program) => this.originsOf(program).length === 0);
     const lacking = await Promise.all(
       unique(sent, keyOf).map(async (program) => ((await this.#has(program)) ? [] : program)),
     );
@@ -181,13 +181,17 @@ export class OnlineSource implements Source {
       );
   }
 
-  originOf(program: BundleProgram): Origin | undefined {
+  originsOf(program: BundleProgram): Origin[] {
     const locked = this.hostsFetch ? this.#locked(program) : undefined;
     const { url, archive } = this.#publication(program);
     // Hosts need have no unzip.
-    return locked && !url.endsWith('.zip')
-      ? { url, archive, checksum: locked.checksum, ...accessTo(this.cluster, url) }
-      : undefined;
+    if (!locked || url.endsWith('.zip')) return [];
+    return withFallbacks(this.cluster.spec, url).map((place) => ({
+      url: place,
+      archive,
+      checksum: locked.checksum,
+      ...accessTo(this.cluster, place),
+    }));
   }
 
   /** A damaged blob is removed, and so fetched again. */

@@ -1,6 +1,6 @@
 import type { COMPONENTS } from '../config/artifact-schema.js';
 import type { ClusterSpec } from '../config/schema.js';
-import { mirrored } from './mirrors.js';
+import { inRancherSpelling, mirrored } from './mirrors.js';
 
 /** What a release is published as. `{v}` is its version, `{a}` the architecture, and `{file}` the file's name. */
 interface Publication {
@@ -13,6 +13,8 @@ interface Publication {
   /** Where the names do not follow one pattern: what `{v}` and `{name}` stand for. */
   spelling?(name: string, version: string, arch: string): { name: string; version: string };
 }
+
+const RANCHER_MIRROR = /^https?:\/\/rancher-mirror\./;
 
 const github = (repository: string): string => `https://github.com/${repository}/releases/download`;
 
@@ -88,7 +90,8 @@ export function published(
   const { base, checksums, programs, file: pattern, spelling } = PUBLICATIONS[source];
   const spelt = spelling?.(name, version, arch) ?? { name, version };
   const file = pattern.replaceAll('{v}', spelt.version).replaceAll('{a}', arch).replace('{name}', spelt.name);
-  const url = `${spec.artifacts.mirrors[source] ?? mirrored(spec, base)}/${file}`;
+  const folder = spec.artifacts.mirrors[source] ?? mirrored(spec, base);
+  const url = `${folder}/${RANCHER_MIRROR.test(folder) ? inRancherSpelling(file) : file}`;
   const beside = url.replace(/[^/]+$/, (own) => checksums?.replace('{file}', own).replace('{a}', arch) ?? '');
   return { file, url, checksums: checksums && beside, programs: programs ?? [name], archive: programs !== undefined };
 }

@@ -51,8 +51,8 @@ export interface Source extends Bundle {
   prepare(uses: Required<Uses>): Promise<Finding[]>;
   /** Gets a program to this machine, whoever sends it to hosts. */
   fetchProgram?(program: BundleProgram): Promise<void>;
-  /** Only where hosts download for themselves. */
-  originOf?(program: BundleProgram): Origin | undefined;
+  /** In the order that they are tried. There are none unless hosts download for themselves. */
+  originsOf?(program: BundleProgram): Origin[];
 }
 
 export function offlineSource(bundle: Pick<OpenBundle, 'manifest' | 'blob'>): Source {

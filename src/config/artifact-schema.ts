@@ -32,7 +32,8 @@ const login = {
 };
 
 export const COMPONENTS = ['containerd', 'runc', 'cni-plugins', 'crictl', 'etcd', 'helm', 'age', 'rclone'] as const;
-export const SOURCES = ['kubernetes', 'k3s', 'github', ...COMPONENTS] as const;
+export const GITHUB_SITES = { github: 'https://github.com', githubRaw: 'https://raw.githubusercontent.com' };
+export const SOURCES = ['kubernetes', 'k3s', 'github', 'githubRaw', ...COMPONENTS] as const;
 export const VERSIONED = [...COMPONENTS, 'coredns', 'pause', 'busybox'] as const;
 
 const optionally = <Key extends string>(keys: readonly Key[], value: z.ZodString, describe: (key: Key) => string) =>
@@ -58,10 +59,12 @@ export const artifactsSchema = z
     preset: z
       .enum(['china'])
       .optional()
-      .describe("Mirrors for mainland China, run by DaoCloud. The file's own come first."),
+      .describe(
+        "Mirrors for mainland China, run by DaoCloud. The file's own come first, and the origin is asked for what DaoCloud does not serve.",
+      ),
     mirrors: optionally(SOURCES, url, (key) =>
-      key === 'github'
-        ? 'Stands for `https://github.com`.'
+      key === 'github' || key === 'githubRaw'
+        ? `Stands for \`${GITHUB_SITES[key]}\`.`
         : `Stands for the folder that holds the releases of ${key}.`,
     )
       .prefault({})
@@ -122,7 +125,10 @@ export const registriesSchema = z
         )
         .default([])
         .describe('Asked in turn, in its place.'),
-      fallback: z.boolean().default(false).describe('The registry itself is asked after its mirrors.'),
+      fallback: z
+        .boolean()
+        .default(false)
+        .describe('The registry itself is asked after its mirrors. A preset implies this for its registries.'),
     }),
   )
   .default([])

@@ -1,13 +1,16 @@
-import type { BundleProgram, Manifest } from '../artifacts/manifest.js';
+import { rateLimited } from '../artifacts/download-failure.js';
+import type { BundleProgram, Manifest, Stored } from '../artifacts/manifest.js';
 import { select } from '../artifacts/select.js';
+import type { Origin } from '../artifacts/source.js';
 import type { WantedProgram } from '../distros/distribution.js';
 import { markPending, stamp } from '../facts/files.js';
 import type { Seen } from '../facts/host.js';
 import { type ClusterStep, hostStep, type Run, stepIds } from '../lifecycle/context.js';
 import { transferSeconds, upload } from '../remote/files.js';
+import { CommandError, type Remote } from '../remote/remote.js';
 import { sh } from '../remote/shell.js';
-import { asFile, namesOf } from '../util/text.js';
-import { fetchPrograms } from './self-service.js';
+import { asFile, lastLines, namesOf } from '../util/text.js';
+import { type Fetched, fetchPrograms } from './self-service.js';
 
 export type Program = WantedProgram & BundleProgram;
 
@@ -59,20 +62,47 @@ export function switchSteps(host: Seen, programs: Program[]): ClusterStep[] {
   ];
 }
 
+/** The programs of one published file, from the first of its origins that serves it. */
+async function fetchOnHost(
+  remote: Remote,
+  step: string,
+  programs: (Omit<Fetched, 'origin'> & Stored)[],
+  origins: Origin[],
+): Promise<void> {
+  const seconds = transferSeconds(programs.reduce((sum, { size }) => sum + size, 0));
+  for (const origin of origins) {
+    const script = fetchPrograms(
+      step,
+      programs.map((program) => ({ ...program, origin })),
+    );
+    try {
+      await remote.run(script, { seconds, shownAs: `curl ${origin.url}` });
+      return;
+    } catch (cause) {
+      if (!(cause instanceof CommandError) || cause.connectionLost) throw cause;
+      if (origin !== origins.at(-1)) continue;
+      const evidence = lastLines(cause.output, 1);
+      throw /returned error: 429\b/.test(evidence) ? rateLimited(origin.url, { host: cause.host, evidence }) : cause;
+    }
+  }
+}
+
 async function deliver(run: Run, host: Seen, step: string, programs: Program[]): Promise<void> {
   const all = programs.map((program) => ({
     ...program,
     mode: '755',
     afterwards: installed(program),
-    origin: run.bundle.originOf?.(program),
+    origins: run.bundle.originsOf?.(program) ?? [],
   }));
-  const fetched = all.flatMap(({ origin, ...program }) => (origin ? { ...program, origin } : []));
-  const sent = all.filter(({ origin }) => !origin).map((program) => ({ ...program, blob: run.bundle.blob(program) }));
+  const sent = all
+    .filter(({ origins }) => origins.length === 0)
+    .map((program) => ({ ...program, blob: run.bundle.blob(program) }));
   if (sent.length > 0) await upload(run.remote(host), sent);
-  if (fetched.length === 0) return;
-  const shownAs = [...new Set(fetched.map(({ origin }) => `curl ${origin.url}`))].join('\n');
-  const seconds = transferSeconds(fetched.reduce((sum, { size }) => sum + size, 0));
-  await run.remote(host).run(fetchPrograms(step, fetched), { seconds, shownAs });
+  const files = new Map(all.flatMap(({ origins }) => (origins[0] ? [[origins[0].url, origins] as const] : [])));
+  for (const [url, origins] of files) {
+    const inFile = all.filter((program) => program.origins[0]?.url === url);
+    await fetchOnHost(run.remote(host), step, inFile, origins);
+  }
 }
 
 /** `fetches`: the host downloads them, with what its `packages` step installs. */

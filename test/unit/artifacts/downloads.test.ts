@@ -154,7 +154,10 @@ test("the preset for China covers files and registries, and yields to the file's
     'https://files.m.daocloud.io/github.com/etcd-io/etcd/releases/download/v1.2.3/etcd-v1.2.3-linux-arm64.tar.gz',
     'https://mirror.example.net/runc/v1.2.3/runc.arm64',
   ]);
-  expect(endpointsOf(spec, 'registry.k8s.io')).toMatchObject([{ origin: 'https://k8s.m.daocloud.io' }]);
+  expect(endpointsOf(spec, 'registry.k8s.io')).toMatchObject([
+    { origin: 'https://k8s.m.daocloud.io' },
+    { origin: 'https://registry.k8s.io' },
+  ]);
 });
 
 test('hosts.toml has the mirrors in order, and a plan shows no login', () => {
