@@ -3,7 +3,7 @@ import { chmod, mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises'
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { error, KeelsonError } from '../findings.js';
+import { error, type Finding, KeelsonError } from '../findings.js';
 import type { Bytes } from '../util/bytes.js';
 import { fill, unwritable } from '../util/drafts.js';
 import { type Blob, chunksOf } from '../util/files.js';
@@ -99,6 +99,8 @@ export interface Download {
   name: string;
   /** Without it, whatever arrives is taken, and nothing is resumed. */
   digest?: string;
+  /** What to report of other bytes, where the usual advice does not fit. */
+  mismatch?(received: string): Finding;
   open(headers: OutgoingHttpHeaders): Promise<IncomingMessage>;
 }
 
@@ -128,11 +130,9 @@ async function fetchAnew(wanted: Download, errand: Errand): Promise<Stored> {
     if (tries === 1) continue;
     const fix =
       'Mend the mirror or the proxy that serves other bytes. If the file was meant to change, delete its entry in the lock file.';
-    throw new KeelsonError(
-      error('checksum-mismatch', `${name} does not match its checksum.`, fix, {
-        evidence: `expected ${digest}\nreceived ${stored.digest}`,
-      }),
-    );
+    const finding =
+      wanted.mismatch?.(stored.digest) ?? error('checksum-mismatch', `${name} does not match its checksum.`, fix);
+    throw new KeelsonError({ ...finding, evidence: `expected ${digest}\nreceived ${stored.digest}` });
   }
 }
 

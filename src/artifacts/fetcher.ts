@@ -3,16 +3,19 @@ import { parse } from 'yaml';
 import type { Cluster } from '../config/cluster.js';
 import { error, KeelsonError, messageOf } from '../findings.js';
 import { isIntact, readBlob } from '../util/files.js';
-import { cachedBlob, download, inCache, store } from './cache.js';
+import { cachedBlob, type Download, download, inCache, store } from './cache.js';
 import { Absent, failure, failureOfAll } from './download-failure.js';
 import { accepted, bodyOf, type Errand, Permanent, retrying, send, statusOf } from './http.js';
+import { lockPath } from './lock.js';
 import type { Stored } from './manifest.js';
 import { accessOf, accessTo, endpointsOf, mirrored, withFallbacks } from './mirrors.js';
 import { architectureOf, asImageManifest, asIndex, partsOf } from './oci.js';
+import { differsFromShipped } from './own-builds.js';
 import { parseReference } from './references.js';
 import { Repository } from './registry.js';
 import { checksumIn, type Published } from './releases.js';
 import { unpack } from './unpack.js';
+import { shippedChecksum } from './versions.js';
 
 const CHART_LAYER = 'application/vnd.cncf.helm.chart.content.v1.tar+gzip';
 const LARGEST_INDEX = 64e6;
@@ -24,22 +27,25 @@ export class Fetcher {
     private readonly errand: Errand,
   ) {}
 
-  async file(url: string, digest?: string): Promise<Stored> {
+  async file(url: string, digest?: string, mismatch?: Download['mismatch']): Promise<Stored> {
     // The lock file would pin a damaged copy's size, and the programs in it.
     const cached = digest ? await inCache(digest) : undefined;
     if (cached && !(await isIntact(cachedBlob(cached)))) await rm(cachedBlob(cached).source, { force: true });
     const name = url.slice(url.lastIndexOf('/') + 1);
     return this.#atServer(url, (place) =>
-      download({ name, digest, open: (headers) => this.#get(place, headers) }, this.errand).catch((cause) =>
+      download({ name, digest, mismatch, open: (headers) => this.#get(place, headers) }, this.errand).catch((cause) =>
         Promise.reject(failure(name, cause)),
       ),
     );
   }
 
-  /** Each program of a release's file, and the digest of that file. */
-  async programs({ file, url, checksums, programs, archive }: Published, pinned?: string) {
-    const digest = pinned ?? (checksums && (await this.#publishedChecksum(checksums, file)));
-    const stored = await this.file(url, digest);
+  /** Each program of a release's file, and the digest of that file. Its server's word for that counts last. */
+  async programs(publication: Published, pinned?: string) {
+    const { component, file, url, checksums, programs, archive } = publication;
+    const shipped = shippedChecksum(component, file);
+    const digest = pinned ?? shipped ?? (checksums && (await this.#publishedChecksum(checksums, file)));
+    const mismatch = (received: string) => differsFromShipped(publication, received, lockPath(this.cluster));
+    const stored = await this.file(url, digest, digest === shipped ? mismatch : undefined);
     const found = archive
       ? await unpack(cachedBlob(stored).source, file, programs).catch((cause) => Promise.reject(failure(file, cause)))
       : new Map(programs.map((name) => [name, stored]));

@@ -12,6 +12,8 @@ const lockSchema = z.looseObject({
   kubernetes: z.string(),
   /** By component, or by `addon:NAME`. */
   versions: z.record(z.string(), z.string().regex(/^v?\d[\w.+-]*$/)),
+  /** Digests of published files, by `COMPONENT/FILE`. They override `programs` and the digests that Keelson ships. */
+  checksums: z.record(z.string(), digestSchema).optional(),
   /** `file` is what was downloaded, and `checksum` its digest. */
   programs: z.array(programSchema.extend({ file: z.string(), checksum: digestSchema })),
   images: z.array(imageSchema),
@@ -42,7 +44,7 @@ export function readLock(file: string): Lock | undefined {
       }),
     );
   if ('problem' in content) throw damaged(content.reason);
-  let json: { format?: unknown } | null;
+  let json: { format?: unknown; checksums?: unknown } | null;
   try {
     json = JSON.parse(`${content.bytes}`.replace(/^\ufeff/, ''));
   } catch {
@@ -57,18 +59,29 @@ export function readLock(file: string): Lock | undefined {
         { file },
       ),
     );
-  const { data, error: invalid } = lockSchema.safeParse(json);
+  // Someone may have to pin a build of their own before any run has written the rest.
+  const { data, error: invalid } = lockSchema.safeParse(json?.checksums ? { ...emptyLock(''), ...json } : json);
   if (data) return data;
   throw damaged(`is wrong at \`${invalid.issues[0]?.path.join('.')}\``);
 }
 
 /** In one order, so that its diffs are small. */
-export function lockText({ format, kubernetes, versions, programs, images, addons, ...later }: Lock): string {
+export function lockText({
+  format,
+  kubernetes,
+  versions,
+  checksums,
+  programs,
+  images,
+  addons,
+  ...later
+}: Lock): string {
   const sorted = <T>(list: T[], key: (item: T) => string) => list.toSorted((a, b) => (key(a) < key(b) ? -1 : 1));
   const lock = lockSchema.parse({
     ...{ format, kubernetes, ...later },
     versions: Object.fromEntries(sorted(Object.entries(versions), ([name]) => name)),
-    programs: sorted(programs, ({ name, arch }) => `${name} ${arch}`),
+    checksums: checksums && Object.fromEntries(sorted(Object.entries(checksums), ([file]) => file)),
+    programs: sorted(programs, ({ name, arch, version }) => `${name} ${arch} ${version}`),
     images: sorted(images, ({ name, arch }) => `${name} ${arch}`),
     addons: sorted(addons, ({ addon, name }) => `${addon} ${name}`),
   });

@@ -20,10 +20,11 @@ import {
   type Stored,
 } from './manifest.js';
 import { accessTo, withFallbacks } from './mirrors.js';
+import { checksumKey } from './own-builds.js';
 import { published } from './releases.js';
 import type { Wanted } from './select.js';
 import { type Demand, type FileRequest, isFile, type Origin, type Running, type Source, type Uses } from './source.js';
-import { defaultVersion, imageNameOf, type Versioned } from './versions.js';
+import { defaultVersion, imageNameOf, shippedChecksum, type Versioned } from './versions.js';
 
 const AT_ONCE = 4;
 
@@ -32,6 +33,8 @@ const unique = <T>(list: T[], key: (item: T) => string): T[] => [
 ];
 const isNewer = (a: string, b: string): boolean => semver.gt(semver.coerce(a) ?? '0.0.0', semver.coerce(b) ?? '0.0.0');
 const keyOf = ({ name, arch }: { name: string; arch: string }): string => `${name} ${arch}`;
+/** An image's name holds its version and a program's does not, while an upgrade may use two versions. */
+const programKey = (program: BundleProgram): string => `${keyOf(program)} ${program.version}`;
 
 /** Resolves what the lock file lacks, and downloads only what a run is about to use. */
 export class OnlineSource implements Source {
@@ -111,7 +114,7 @@ export class OnlineSource implements Source {
     const text = lockText({
       ...lock,
       versions: { ...earlier.versions, ...lock.versions, ...chosen },
-      programs: unique([...earlier.programs, ...lock.programs], keyOf),
+      programs: unique([...earlier.programs, ...lock.programs], programKey),
       images: unique([...earlier.images, ...lock.images], keyOf),
     });
     const file = lockPath(this.cluster);
@@ -149,7 +152,7 @@ export class OnlineSource implements Source {
     await this.#each(this.hostsFetch ? [] : unique(images, keyOf), (image) => this.#pull(image));
     const sent = programs.filter((program) => this.originsOf(program).length === 0);
     const lacking = await Promise.all(
-      unique(sent, keyOf).map(async (program) => ((await this.#has(program)) ? [] : program)),
+      unique(sent, programKey).map(async (program) => ((await this.#has(program)) ? [] : program)),
     );
     await this.#each(
       unique(lacking.flat(), (program) => this.#publication(program).file),
@@ -213,7 +216,7 @@ export class OnlineSource implements Source {
   }
 
   #locked(program: BundleProgram): LockedProgram | undefined {
-    return this.#lock.programs.find((one) => keyOf(one) === keyOf(program));
+    return this.#lock.programs.find((one) => programKey(one) === programKey(program));
   }
 
   /** A choice holds until Kubernetes changes, and then goes back for no default. A lock file of a version that was only tried counts for nothing. */
@@ -249,12 +252,15 @@ export class OnlineSource implements Source {
     const { file } = publication;
     const isOfIt = (one: LockedProgram) => one.component === component && one.file === file;
     if (this.#lock.programs.some(isOfIt)) return;
-    const known = this.#earlier?.programs.filter(isOfIt) ?? [];
+    const own = this.#lock.checksums?.[checksumKey(publication)];
+    const known = (this.#earlier?.programs ?? []).filter(
+      (one) => isOfIt(one) && one.checksum === (own ?? one.checksum),
+    );
     if (known.length >= publication.programs.length) return void this.#lock.programs.push(...known);
-    const { checksum, found } = await this.#fetcher.programs(publication, known[0]?.checksum);
-    for (const [own, stored] of found)
-      this.#lock.programs.push({ component, name: own, version, arch, ...stored, file, checksum });
-    if (publication.checksums) return;
+    const { checksum, found } = await this.#fetcher.programs(publication, own ?? known[0]?.checksum);
+    for (const [program, stored] of found)
+      this.#lock.programs.push({ component, name: program, version, arch, ...stored, file, checksum });
+    if (publication.checksums || own || shippedChecksum(component, file)) return;
     const message = `${component} publishes no checksums, so ${file} was taken as it came, and is now pinned.`;
     this.#notices.push(warning('checksum-unpublished', message, 'Compare the lock file with a copy that you trust.'));
   }

@@ -71,6 +71,7 @@ const PUBLICATIONS: Record<(typeof COMPONENTS)[number] | 'kubernetes' | 'k3s', P
 };
 
 export interface Published {
+  component: string;
   /** Below the source's base, so the same at every mirror. */
   file: string;
   url: string;
@@ -93,7 +94,14 @@ export function published(
   const folder = spec.artifacts.mirrors[source] ?? mirrored(spec, base);
   const url = `${folder}/${RANCHER_MIRROR.test(folder) ? inRancherSpelling(file) : file}`;
   const beside = url.replace(/[^/]+$/, (own) => checksums?.replace('{file}', own).replace('{a}', arch) ?? '');
-  return { file, url, checksums: checksums && beside, programs: programs ?? [name], archive: programs !== undefined };
+  return {
+    component,
+    file,
+    url,
+    checksums: checksums && beside,
+    programs: programs ?? [name],
+    archive: programs !== undefined,
+  };
 }
 
 /** A bare digest, or lines of a digest and a name, which may stand inside a PGP signature. */

@@ -39,7 +39,7 @@ export const ARTIFACTS: Catalogue = {
     en: 'A download does not match its checksum.',
     zh: {
       message: '下载的内容与校验和不符。',
-      fix: '请修复返回了不同内容的镜像源或代理。如果该文件确实应当变化，请删除锁文件中对应的条目。',
+      fix: '请修复返回了不同内容的镜像源或代理。如果该文件确实应当变化，请删除锁文件中对应的条目；如果是你自行构建的文件，请把它的摘要写入锁文件的 "checksums"。',
     },
     translates:
       'Mend the mirror or the proxy that serves other bytes. If the file was meant to change, delete its entry in the lock file.',
