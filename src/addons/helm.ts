@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { error, InputError, messageOf } from '../findings.js';
 import { gather } from '../util/bytes.js';
-import { outputOf } from '../util/programs.js';
+import { environmentWithout, outputOf } from '../util/programs.js';
 import { lastLines } from '../util/text.js';
 import type { Values } from './entry.js';
 
@@ -24,7 +24,7 @@ const jsonOf = (value: object): string =>
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
-/** The real Helm, with a home of its own, so that no setting or plugin of the user's changes a result. */
+/** The real Helm, with folders of its own, so that no setting or plugin of the user's changes a result. */
 export class Helm {
   constructor(
     private readonly program: string,
@@ -38,12 +38,16 @@ export class Helm {
 
   /** Values go by standard input, and so are on no disk and in no process list. */
   async run(args: string[], values: Values = {}): Promise<string> {
-    const options = {
-      env: { HOME: this.folder, KUBECONFIG: this.kubeconfig },
-      signal: this.signal,
-      input: jsonOf(values),
+    const env = {
+      ...environmentWithout(/^(HELM_|KUBE)/),
+      HELM_CACHE_HOME: join(this.folder, 'cache'),
+      HELM_CONFIG_HOME: join(this.folder, 'config'),
+      HELM_DATA_HOME: join(this.folder, 'data'),
+      KUBECACHEDIR: join(this.folder, 'discovery'),
     };
-    return `${await gather(outputOf(this.program, args, options))}`;
+    // A flag, since a shim of mise may set KUBECONFIG to another cluster's.
+    const all = [...args, `--kubeconfig=${this.kubeconfig}`];
+    return `${await gather(outputOf(this.program, all, { env, signal: this.signal, input: jsonOf(values) }))}`;
   }
 
   template(

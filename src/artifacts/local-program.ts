@@ -1,21 +1,45 @@
-import { error, KeelsonError } from '../findings.js';
+import { error, type Finding, KeelsonError } from '../findings.js';
 import { chunksOf, isIntact } from '../util/files.js';
 import { isProgram, onPath } from '../util/programs.js';
 import { damagedBundle } from './bundle.js';
 import { cachedBlob, store } from './cache.js';
+import type { Manifest } from './manifest.js';
+import { isForMac } from './releases.js';
 import { select } from './select.js';
 import type { Source } from './source.js';
 
-/** Of the programs that this machine can run, if it can run any. */
-export const localArch = (): string | undefined =>
-  process.platform === 'linux'
-    ? new Map([
-        ['x64', 'amd64'],
-        ['arm64', 'arm64'],
-      ]).get(process.arch)
-    : undefined;
+const processor = (): string | undefined =>
+  new Map([
+    ['x64', 'amd64'],
+    ['arm64', 'arm64'],
+  ]).get(process.arch);
+
+/** Of the programs for Linux that this machine can run, if it can run any. */
+export const localArch = (): string | undefined => (process.platform === 'linux' ? processor() : undefined);
+
+const macArch = (component: string): string | undefined =>
+  process.platform === 'darwin' && isForMac(component) ? processor() : undefined;
+
+/** Whether a program for this machine is in the given bundle, or without one, is published. */
+export function canSupply(component: string, bundled?: Manifest): boolean {
+  const arch = localArch();
+  if (!bundled) return Boolean(arch ?? macArch(component));
+  return Boolean(arch && select(bundled, 'programs', { component }, arch));
+}
+
+export const programMissing = (component: string, name = component): Finding =>
+  error(
+    'program-missing',
+    `The \`${name}\` program is not on this machine, and no bundle or download has one for it.`,
+    `Install ${component} on this machine.`,
+  );
 
 async function supplied(source: Source, component: string, name: string): Promise<string | undefined> {
+  const mac = macArch(component);
+  if (mac) {
+    const stored = await source.fetchForMac?.(component, name, mac);
+    return stored && cachedBlob(stored).source;
+  }
   const arch = localArch();
   if (!arch) return undefined;
   await source.cover([{ arch, programs: [{ component, name }], images: [] }]);
@@ -41,6 +65,5 @@ export async function localProgram(
 ): Promise<string> {
   const found = onPath(name) ?? (await source().then((one) => one && supplied(one, component, name)));
   if (found) return found;
-  const message = `The \`${name}\` program is neither on this machine nor in a bundle for it.`;
-  throw new KeelsonError(error('program-missing', message, `Install ${component} on this machine.`));
+  throw new KeelsonError(programMissing(component, name));
 }

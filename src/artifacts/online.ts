@@ -184,6 +184,14 @@ export class OnlineSource implements Source {
       );
   }
 
+  async fetchForMac(component: string, name: string, arch: string): Promise<Stored | undefined> {
+    const publication = published(this.cluster.spec, component, name, this.#versionOf({ component }), arch, 'darwin');
+    const key = checksumKey(publication);
+    const { checksum, found } = await this.#fetcher.programs(publication, this.#lock.checksums?.[key]);
+    this.#lock.checksums = { ...this.#lock.checksums, [key]: checksum };
+    return found.get(name);
+  }
+
   originsOf(program: BundleProgram): Origin[] {
     const locked = this.hostsFetch ? this.#locked(program) : undefined;
     const { url, archive } = this.#publication(program);

@@ -2,7 +2,7 @@ import type { COMPONENTS } from '../config/artifact-schema.js';
 import type { ClusterSpec } from '../config/schema.js';
 import { inRancherSpelling, mirrored } from './mirrors.js';
 
-/** What a release is published as. `{v}` is its version, `{a}` the architecture, and `{file}` the file's name. */
+/** What a release is published as. `{v}` is its version, `{o}` the OS, `{a}` the architecture, and `{file}` the file's name. */
 interface Publication {
   base: string;
   file: string;
@@ -57,11 +57,11 @@ const PUBLICATIONS: Record<(typeof COMPONENTS)[number] | 'kubernetes' | 'k3s', P
   },
   helm: {
     base: 'https://get.helm.sh',
-    file: 'helm-v{v}-linux-{a}.tar.gz',
+    file: 'helm-v{v}-{o}-{a}.tar.gz',
     checksums: '{file}.sha256sum',
     programs: ['helm'],
   },
-  age: { base: github('FiloSottile/age'), file: 'v{v}/age-v{v}-linux-{a}.tar.gz', programs: ['age'] },
+  age: { base: github('FiloSottile/age'), file: 'v{v}/age-v{v}-{o}-{a}.tar.gz', programs: ['age'] },
   rclone: {
     base: github('rclone/rclone'),
     file: 'v{v}/rclone-v{v}-linux-{a}.zip',
@@ -69,6 +69,10 @@ const PUBLICATIONS: Record<(typeof COMPONENTS)[number] | 'kubernetes' | 'k3s', P
     programs: ['rclone'],
   },
 };
+
+/** Whether Keelson knows of a release of it for macOS. */
+export const isForMac = (component: string): boolean =>
+  Object.entries(PUBLICATIONS).some(([name, { file }]) => name === component && file.includes('{o}'));
 
 export interface Published {
   component: string;
@@ -86,11 +90,16 @@ export function published(
   name: string,
   version: string,
   arch: string,
+  os: 'linux' | 'darwin' = 'linux',
 ): Published {
   const source = component as keyof typeof PUBLICATIONS;
   const { base, checksums, programs, file: pattern, spelling } = PUBLICATIONS[source];
   const spelt = spelling?.(name, version, arch) ?? { name, version };
-  const file = pattern.replaceAll('{v}', spelt.version).replaceAll('{a}', arch).replace('{name}', spelt.name);
+  const file = pattern
+    .replaceAll('{v}', spelt.version)
+    .replaceAll('{a}', arch)
+    .replace('{o}', os)
+    .replace('{name}', spelt.name);
   const folder = spec.artifacts.mirrors[source] ?? mirrored(spec, base);
   const url = `${folder}/${RANCHER_MIRROR.test(folder) ? inRancherSpelling(file) : file}`;
   const beside = url.replace(/[^/]+$/, (own) => checksums?.replace('{file}', own).replace('{a}', arch) ?? '');

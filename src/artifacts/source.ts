@@ -1,7 +1,7 @@
 import type { Finding } from '../findings.js';
 import { type Bundle, layersOf, type OpenBundle } from './bundle.js';
 import type { Access } from './http.js';
-import type { AddonFile, BundleImage, BundleProgram } from './manifest.js';
+import type { AddonFile, BundleImage, BundleProgram, Stored } from './manifest.js';
 import type { Wanted } from './select.js';
 
 export interface Demand {
@@ -51,6 +51,8 @@ export interface Source extends Bundle {
   prepare(uses: Required<Uses>): Promise<Finding[]>;
   /** Gets a program to this machine, whoever sends it to hosts. */
   fetchProgram?(program: BundleProgram): Promise<void>;
+  /** Gets a program for macOS into the cache. It stays out of the manifest, whose programs are all for Linux. */
+  fetchForMac?(component: string, name: string, arch: string): Promise<Stored | undefined>;
   /** In the order that they are tried. There are none unless hosts download for themselves. */
   originsOf?(program: BundleProgram): Origin[];
 }

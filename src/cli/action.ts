@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { refuseWindows } from '../util/platform.js';
 import { failure, type Outcome, report } from './output.js';
 
 export interface GlobalOptions {
@@ -6,6 +7,9 @@ export interface GlobalOptions {
   yes?: boolean;
   json?: boolean;
 }
+
+/** The commands that only read and write text, and so work on Windows too. */
+const PORTABLE = ['init', 'import', 'validate', 'explain', 'completion'];
 
 /**
  * Makes a commander action that reports its outcome, or its failure, exactly once.
@@ -17,7 +21,11 @@ export function action<Options = object>(
 ) {
   return async function (this: Command): Promise<void> {
     const options = this.optsWithGlobals<GlobalOptions & Options>();
-    const outcome = await handler(options, this.args).catch(failure);
+    const run = async () => {
+      if (!PORTABLE.includes(this.name())) refuseWindows();
+      return handler(options, this.args);
+    };
+    const outcome = await run().catch(failure);
     report({ ...outcome, data: { ...empty, ...outcome.data } }, options.json === true);
   };
 }

@@ -13,6 +13,7 @@ import { guardFindings } from '../lifecycle/guards.js';
 import { identityFindings } from '../lifecycle/identity.js';
 import { bundleFindings } from '../lifecycle/software.js';
 import { standingOf } from '../lifecycle/standing.js';
+import { helmFindings } from './check-helm.js';
 import { checkInputs, stockFor } from './plan.js';
 import { type Session, type SessionOptions, withSession } from './session.js';
 
@@ -40,7 +41,9 @@ export async function check(cluster: Cluster, options: SessionOptions = {}): Pro
   return withSession(cluster, 'check', options, async (session) => {
     const { cluster, distribution, replace } = session;
     const seen = await session.observe();
-    const stock = bundle && (await stockFor(session, bundle, seen));
+    const helm = await helmFindings(session, seen, bundle?.manifest);
+    // Only Helm can tell which images the add-ons need.
+    const stock = bundle && helm.length === 0 ? await stockFor(session, bundle, seen) : undefined;
     const goal = {
       cluster,
       distribution,
@@ -51,6 +54,7 @@ export async function check(cluster: Cluster, options: SessionOptions = {}): Pro
     const identity = [...identityFindings(cluster, seen.hosts), ...adoptionObjections(situation)];
     const findings = [
       ...seen.unreachable,
+      ...helm,
       ...(identity.length > 0 ? identity : guardFindings(situation, standingOf(situation))),
       ...preflight(cluster, managedHosts(situation)),
       ...(bundle ? bundleFindings(situation, managedHosts(situation)) : []),

@@ -8,6 +8,7 @@ import { confirmServed, urlOf } from '../images/served.js';
 import { withFolder } from '../images/server.js';
 import { findImage, hashOf } from '../images/source.js';
 import { type Uploaded, uploadImage } from '../images/upload.js';
+import { refuseWindows } from '../util/platform.js';
 import { runCommand } from '../util/user-command.js';
 
 export interface PushedImage extends Uploaded {
@@ -83,6 +84,7 @@ const replaced = ({ name }: PushedImage): Finding =>
 
 /** Builds, checks and publishes disk images, one after the other: their builds may share one `result` link. */
 export async function pushImages(options: ImagePushOptions): Promise<ImagePushResult> {
+  refuseWindows();
   const { cluster, signal = new AbortController().signal } = options;
   const [target, wanted] = [targetOf(options), imagesOf(options)];
   const directory = cluster?.directory ?? process.cwd();

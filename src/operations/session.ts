@@ -24,6 +24,7 @@ import { Redactor } from '../remote/redact.js';
 import type { Remote } from '../remote/remote.js';
 import { sh } from '../remote/shell.js';
 import { required } from '../util/objects.js';
+import { refuseWindows } from '../util/platform.js';
 import { forHosts } from '../util/semaphore.js';
 import { timeScale } from '../util/time-scale.js';
 import { always, waitFor } from '../util/wait.js';
@@ -215,6 +216,7 @@ export async function withPlainSession<Result extends { findings: Finding[] }>(
   options: SessionOptions,
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
+  refuseWindows();
   if (options.signal?.aborted) throw interrupted();
   // A bad value is refused here, and not later as the failure of some host.
   timeScale();
@@ -242,6 +244,7 @@ export async function withSession<Result extends { findings: Finding[] }>(
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   if (!cluster.spec.machines) return withPlainSession(cluster, command, options, work);
+  refuseWindows();
   const { locate } = await import('../machines/locate.js');
   const located = await locate(cluster, options.replace ?? [], options.signal).catch((cause) =>
     Promise.reject(options.signal?.aborted ? interrupted() : cause),

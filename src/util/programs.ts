@@ -18,6 +18,13 @@ export const onPath = (name: string): string | undefined =>
     .map((folder) => resolve(folder, name))
     .find(isProgram);
 
+/**
+ * This process's environment, less the variables that would steer a program. The rest must stay: a program on PATH may
+ * be a version manager's shim, which needs PATH, HOME and variables of its own to find the real one.
+ */
+export const environmentWithout = (names: RegExp): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => !names.test(name)));
+
 /** Resolves to nothing if the process ends well, and otherwise to the end of what it complained of. */
 export function complaintOf(child: ChildProcess): Promise<string | undefined> {
   let said = '';

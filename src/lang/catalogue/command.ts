@@ -52,6 +52,22 @@ export const COMMAND: Catalogue = {
     en: 'A program that Keelson needs is not on this machine.',
     zh: { message: '本机缺少所需的程序。', fix: '请在本机安装上述程序。' },
   },
+  'program-broken': {
+    en: 'A program that Keelson needs is on this machine, and does not run.',
+    zh: {
+      message: '本机上所需的程序无法运行。',
+      fix: '请修复该程序（例如在版本管理器中选定一个版本），或将其从 PATH 中移除。',
+    },
+    translates: 'Mend it, such as by choosing a version in your version manager, or take it off PATH.',
+  },
+  'platform-unsupported': {
+    en: 'The command does not work on native Windows.',
+    zh: {
+      message: 'Keelson 无法在原生 Windows 上执行此操作。',
+      fix: '请在 WSL 中运行：先用 `wsl --install` 安装 WSL，再在其中安装 Node.js 和 Keelson。',
+    },
+    translates: 'Run it in WSL: `wsl --install` sets that up. Then install Node.js and Keelson inside it.',
+  },
   'bad-time-scale': {
     en: 'The factor for time limits is not valid.',
     zh: {
