@@ -3,7 +3,7 @@
 apiVersion: keelson/v1
 name: prod
 kubernetes:
-  version: 1.34.3
+  version: 1.36.4
 ssh:
   user: root
   identityFile: ~/.ssh/id_ed25519

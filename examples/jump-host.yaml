@@ -2,7 +2,7 @@
 # A user other than root, with passwords, behind a jump host. SSH uses a management network.
 apiVersion: keelson/v1
 name: office
-kubernetes: { version: 1.34.3 }
+kubernetes: { version: 1.36.4 }
 ssh:
   user: ops
   password: { env: OPS_PASSWORD }

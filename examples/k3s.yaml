@@ -4,9 +4,9 @@ apiVersion: keelson/v1
 name: edge
 kubernetes:
   distribution: k3s
-  version: 1.34.3
+  version: 1.36.4
 k3s:
-  # The release v1.34.3+k3s1.
+  # The release v1.36.4+k3s1.
   release: 1
   # Without this, Keelson makes a random token. Agents get another.
   # token: { env: KEELSON_K3S_TOKEN }

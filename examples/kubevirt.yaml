@@ -1,7 +1,7 @@
 # Three servers and a pool of workers, as virtual machines on a cluster that runs KubeVirt. See docs/machines.md.
 apiVersion: keelson/v1
 name: apps
-kubernetes: { version: 1.34.3 }
+kubernetes: { version: 1.36.4 }
 ssh: { user: ops }
 
 machines:

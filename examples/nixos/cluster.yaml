@@ -1,7 +1,7 @@
 # K3s on NixOS guests under KubeVirt, with agenix, Cilium and Flux. See docs/vm-to-cluster.md.
 apiVersion: keelson/v1
 name: apps
-kubernetes: { distribution: k3s, version: 1.34.3 }
+kubernetes: { distribution: k3s, version: 1.36.4 }
 ssh: { user: root }
 
 images:

@@ -3,7 +3,7 @@ import { catalogued, FLUX_SYNC, releaseFor } from '../addons/choice.js';
 import { gitUrl } from './addon-schema.js';
 import { at, flaw, nearest, type Path, type Problem } from './problem.js';
 import type { ClusterSpec } from './schema.js';
-import { OLDEST_MINOR } from './version.js';
+import { OLDEST_MINOR } from './version-data.js';
 
 type Sections = Partial<ClusterSpec>;
 type Listed = ClusterSpec['addons'][number];

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { error, type Finding } from '../findings.js';
 import { text } from './schema-parts.js';
 import { matching } from './setting-rules.js';
-import { OLDEST_MINOR } from './version.js';
+import { OLDEST_MINOR } from './version-data.js';
 
 const AS_WRITTEN = 'Put back what `keelson adopt` wrote, or adopt the cluster again.';
 

@@ -124,7 +124,7 @@ export const componentSections = {
       mode: z
         .enum(['iptables', 'nftables', 'ipvs'])
         .default('iptables')
-        .describe('How Services are served. `nftables` needs Kubernetes 1.31.'),
+        .describe('How Services are served. `nftables` needs Kubernetes 1.31. `ipvs` is deprecated.'),
       config: overrides('kubeProxy', 'KubeProxyConfiguration'),
     })
     .prefault({})

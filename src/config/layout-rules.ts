@@ -75,12 +75,7 @@ function balancerProblems({ endpoint }: Sections, { hosts }: Draft): Problem[] {
 
 function proxyModeProblems({ kubeProxy, kubernetes }: Sections): Problem[] {
   if (kubeProxy?.mode !== 'nftables' || !kubernetes || Number(kubernetes.version.split('.')[1]) >= 31) return [];
-  return problem(
-    ['kubeProxy', 'mode'],
-    'invalid-value',
-    'is nftables, which needs Kubernetes 1.31',
-    'Use iptables or ipvs.',
-  );
+  return problem(['kubeProxy', 'mode'], 'invalid-value', 'is nftables, which needs Kubernetes 1.31', 'Use iptables.');
 }
 
 function timeProblems({ os }: Sections): Problem[] {

@@ -19,7 +19,7 @@ import { parseYaml } from './syntax.js';
 import { decodeText, normalizeText } from './text.js';
 import { tooComplex } from './tokens.js';
 import { readValues, valueAt } from './values.js';
-import { versionWarnings } from './version.js';
+import { proxyModeWarnings, versionWarnings } from './version-warnings.js';
 
 export interface LoadedCluster {
   cluster: Cluster;
@@ -62,7 +62,7 @@ function applySchema(data: unknown) {
   }
 }
 
-function check(text: string, path: string): LoadedCluster {
+function check(text: string, path: string, now: Date): LoadedCluster {
   if (Buffer.byteLength(text) > LIMITS.bytes) {
     throw new InputError(error('file-too-large', 'The file is too large.', TOO_LARGE));
   }
@@ -100,7 +100,8 @@ function check(text: string, path: string): LoadedCluster {
 
   const cluster = { ...resolved, text };
   const findings = [
-    ...versionWarnings(cluster.spec.kubernetes.version).map((f) => ({ ...f, line: lineOf(['kubernetes', 'version']) })),
+    ...versionWarnings(cluster.spec, now).map((f) => ({ ...f, line: lineOf(['kubernetes', 'version']) })),
+    ...proxyModeWarnings(cluster.spec).map((f) => ({ ...f, line: lineOf(['kubeProxy', 'mode']) })),
     ...quotedValueWarnings(cluster.spec, lineOf),
     ...ambiguousValueWarnings(document, lineAt),
     ...backupWarnings(cluster.spec).map((f) => ({ ...f, line: lineOf(['backup', 's3']) })),
@@ -109,10 +110,13 @@ function check(text: string, path: string): LoadedCluster {
   return { cluster, findings: arrange(findings, path) };
 }
 
-/** Checks the text of a cluster file. Throws an InputError with every problem; contacts nothing, reads no secret. */
-export function parseCluster(text: string, path: string): LoadedCluster {
+/**
+ * Checks the text of a cluster file. Throws an InputError with every problem; contacts nothing, reads no secret.
+ * `now` decides only whether the Kubernetes version has reached its end of life.
+ */
+export function parseCluster(text: string, path: string, now = new Date()): LoadedCluster {
   try {
-    return check(text, path);
+    return check(text, path, now);
   } catch (cause) {
     throw cause instanceof InputError ? new InputError(arrange(cause.findings, path)) : cause;
   }

@@ -17,7 +17,8 @@ import { osSchema } from './os-schema.js';
 import { path, port, secret, text } from './schema-parts.js';
 import { secretsSchema } from './secrets-schema.js';
 import { domainName, matching, nameOrAddress, portRange } from './setting-rules.js';
-import { anyRelease, OLDEST_MINOR, plainVersion } from './version.js';
+import { anyRelease, plainVersion } from './version.js';
+import { OLDEST_MINOR } from './version-data.js';
 
 export const ROLES = ['control-plane', 'etcd', 'worker', 'load-balancer'] as const;
 export type Role = (typeof ROLES)[number];

@@ -1,9 +1,7 @@
-import { type Finding, warning } from '../findings.js';
 import { flaw, type Rule, shown } from './problem.js';
+import { OLDEST_MINOR, VERSION_DATA } from './version-data.js';
 
-export const OLDEST_MINOR = 29;
-export const NEWEST_KNOWN_MINOR = 37;
-export const EXAMPLE_VERSION = '1.34.3';
+export const EXAMPLE_VERSION = VERSION_DATA.kubernetes;
 
 export const plainVersion = (text: string): string => text.replace(/^v(?=\d)/i, '');
 
@@ -24,14 +22,3 @@ export const kubernetesVersion: Rule = (version) => {
 /** Whether it is too old depends on the rest of the file. */
 export const anyRelease: Rule = (version) =>
   /^1\.[12]\d\.(0|[1-9]\d{0,3})$/.test(version) ? undefined : kubernetesVersion(version);
-
-export function versionWarnings(version: string): Finding[] {
-  if (Number(version.split('.')[1]) <= NEWEST_KNOWN_MINOR) return [];
-  return [
-    warning(
-      'unknown-version',
-      `Kubernetes ${version} is newer than 1.${NEWEST_KNOWN_MINOR}, the newest that this release of Keelson knows.`,
-      'Check the number, and update Keelson or try this version on spare machines first.',
-    ),
-  ];
-}

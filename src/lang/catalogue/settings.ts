@@ -83,6 +83,20 @@ export const SETTINGS: Catalogue = {
     },
     translates: 'Check the number, and update Keelson or try this version on spare machines first.',
   },
+  'version-end-of-life': {
+    en: 'The Kubernetes minor version has reached its end of life.',
+    zh: {
+      message: '该 Kubernetes 次版本已停止维护，不再获得安全修复。',
+      fix: '已有的集群请逐个次版本升级；新集群请使用仍在维护的版本。',
+    },
+  },
+  'ipvs-deprecated': {
+    en: "kube-proxy's IPVS mode is deprecated.",
+    zh: {
+      message: 'kube-proxy 的 IPVS 模式自 Kubernetes 1.35 起已弃用。',
+      fix: '请把 kubeProxy.mode 改为 iptables；Kubernetes 1.33 及以上且内核不低于 5.13 时也可改为 nftables。',
+    },
+  },
   'lifetime-unsupported': {
     en: 'Certificate lifetimes cannot be set before Kubernetes 1.31.',
     zh: {

@@ -21,7 +21,7 @@ test('the file of a plain cluster holds what differs from the defaults, and no m
     { name: 'cp3', address: '192.0.2.13', roles: ['control-plane', 'etcd'] },
     { name: 'w1', address: '192.0.2.21', roles: ['worker'], labels: { disk: 'ssd' } },
   ]);
-  expect(findings).toEqual([]);
+  expect(findings).toMatchObject([{ id: 'version-end-of-life' }]);
   expect(parseCluster(text, 'cluster.yaml').cluster.spec.adopted).toMatchObject(config.adopted);
 });
 
@@ -53,7 +53,9 @@ test('what the file cannot hold is reported by name, without its value', async (
     webhook: 'https://me:hush@example.net',
   });
   const { text, findings } = described(await foreign({ apiFlags }));
-  expect(findings.map(({ id, host }) => `${id} ${host}`)).toEqual([1, 2, 3].map((n) => `setting-not-carried cp${n}`));
+  expect(findings.filter(({ host }) => host).map(({ id, host }) => `${id} ${host}`)).toEqual(
+    [1, 2, 3].map((n) => `setting-not-carried cp${n}`),
+  );
   expect(findings[0].evidence).toMatch(/--bind-address\n.*--webhook\napiServer.extraArgs.v, which other hosts/);
   expect(text + JSON.stringify(findings)).not.toContain('hush');
 });
@@ -78,7 +80,7 @@ test('a pod range that only the CNI knows has to be given', async () => {
 test('a cluster below 1.29 gets a file that loads, and that names the way forward when it is to be changed', async () => {
   const { text, findings } = described(await foreign({ version: '1.21.14' }));
   const wayForward = { id: 'unsupported-version', fix: expect.stringContaining('from 1.22 to 1.29') };
-  expect(findings).toMatchObject([{ ...wayForward, severity: 'warning' }]);
+  expect(findings).toMatchObject([{ ...wayForward, severity: 'warning' }, { id: 'version-end-of-life' }]);
   const { cluster } = parseCluster(text, 'cluster.yaml');
   expect(() => requireChangeable(cluster)).toThrow(
     expect.objectContaining({ findings: [expect.objectContaining(wayForward)] }),

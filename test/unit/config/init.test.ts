@@ -1,12 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { initCluster } from '../../../src/config/init.js';
 import { refusal, saved, scratch } from './support.js';
 
 const target = () => join(scratch(), 'site', 'cluster.yaml');
 
 test('without options, the starter has placeholders and lacks nothing', async () => {
+  vi.setSystemTime('2027-01-02');
+  onTestFinished(() => void vi.useRealTimers());
   const { cluster, findings } = await initCluster(target());
   expect(cluster.hosts.map(({ address }) => address).join()).toMatch(/^(192\.0\.2\.\d+,?){4}$/);
   expect(findings).toEqual([]);

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { loadCluster } from '../../../src/config/load.js';
 import { generatedFiles } from '../../../src/config/reference.js';
+import { EXAMPLE_VERSION } from '../../../src/config/version.js';
 
 const root = fileURLToPath(new URL('../../..', import.meta.url));
 
@@ -13,8 +14,10 @@ test.each(Object.keys(generatedFiles()))('%s matches the schema', (path) => {
 });
 
 test.each(readdirSync(join(root, 'examples'), { recursive: true }).filter((name) => name.endsWith('.yaml')))(
-  'the example %s is valid',
+  'the example %s is valid, and has the default Kubernetes version',
   async (name) => {
-    expect((await loadCluster(join(root, 'examples', name))).cluster.hosts).not.toEqual([]);
+    const { cluster } = await loadCluster(join(root, 'examples', name));
+    expect(cluster.hosts).not.toEqual([]);
+    expect(cluster.spec.kubernetes.version).toBe(EXAMPLE_VERSION);
   },
 );

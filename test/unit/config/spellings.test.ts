@@ -25,7 +25,7 @@ test.each<[string, string | Uint8Array]>([
 ])('%s changes nothing', async (_, content) => {
   const { cluster, findings } = await loadCluster(saved(content));
   expect(cluster.spec).toEqual(parse(CLEAN).cluster.spec);
-  expect(findings).toEqual([]);
+  expect(findings).toMatchObject([{ id: 'version-end-of-life' }]);
 });
 
 test.each<[string, number, string]>([

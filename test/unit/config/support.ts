@@ -22,7 +22,10 @@ export const plus = (lines: string): string => `${CLEAN}${lines}\n`;
 /** Adds keys to the host on line 9. */
 export const worker = (keys: string): string => swap('[worker]', `[worker], ${keys}`);
 
-export const parse = (text: string) => parseCluster(text, 'cluster.yaml');
+/** A day on which the version of `CLEAN` was supported. */
+const SUPPORTED_ON = new Date('2026-01-01');
+
+export const parse = (text: string, now = SUPPORTED_ON) => parseCluster(text, 'cluster.yaml', now);
 
 export async function refusal(work: () => unknown): Promise<Finding[]> {
   try {

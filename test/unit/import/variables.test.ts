@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { EXAMPLE_VERSION } from '../../../src/config/version.js';
 import { hostsOf, imported, rolesOf, SMALL, said } from './helpers.js';
 
 const withVars = (lines: string, more = '') => imported(`${SMALL}${more}[all:vars]\n${lines}\n`);
@@ -69,7 +70,7 @@ it('reports each substitution and each variable left behind', async () => {
   const result = await withVars(
     'kube_version=1.18.6\ncontainer_manager=docker\nlb_mode=envoy\nodd=1\nkubeadm_token=hunter2',
   );
-  expect(result.config).toMatchObject({ kubernetes: { version: '1.34.3' }, endpoint: { proxy: 'haproxy' } });
+  expect(result.config).toMatchObject({ kubernetes: { version: EXAMPLE_VERSION }, endpoint: { proxy: 'haproxy' } });
   expect(said(result, 'substitution').join()).toMatch(/1\.18\.6.*docker.*envoy/);
   expect(said(result, 'variable-not-carried').map((each) => each.split(' ')[0])).toEqual(['odd', 'kubeadm_token']);
   expect(JSON.stringify(result)).not.toContain('hunter2');
