@@ -39,7 +39,7 @@ export function asCatalogued(spec: ClusterSpec) {
 }
 
 /** What the add-ons ask of every node. */
-export function hostNeeds(spec: ClusterSpec): Required<Omit<NonNullable<Entry['host']>, 'listens'>> {
+export function hostNeeds(spec: ClusterSpec): Required<Omit<NonNullable<Entry['host']>, 'listens' | 'rulePrefix'>> {
   const bundled = isBundled(spec) ? [{ ...catalogued('flannel')?.host, ...needsOf(spec).flannel?.(spec) }] : [];
   const all = [...bundled, ...addonNames(spec).flatMap((name) => catalogued(name)?.host ?? [])];
   return {

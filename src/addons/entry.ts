@@ -93,6 +93,8 @@ export interface Entry {
     /** What it leaves on a node, for `reset`: files and folders at least two levels deep, and network links. */
     paths?: string[];
     links?: string[];
+    /** Of a CNI: what the names of its iptables chains and IP sets begin with. */
+    rulePrefix?: string;
   };
   notice?: string;
 }

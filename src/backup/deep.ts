@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { error, InputError, messageOf } from '../findings.js';
 import { ByteReader, gather } from '../util/bytes.js';
 import { unwritable } from '../util/drafts.js';
-import { complaintOf, outputOf } from '../util/programs.js';
+import { complaintOf, environmentWithout, outputOf } from '../util/programs.js';
 import { lastLines } from '../util/text.js';
 import { always, waitFor } from '../util/wait.js';
 
@@ -75,7 +75,7 @@ export async function examineSnapshot(
   signal: AbortSignal,
 ): Promise<Contents> {
   // No ETCD_ or ETCDCTL_ variable of the user's may lead to a real cluster.
-  const options = { cwd, env: {}, signal };
+  const options = { cwd, env: environmentWithout(/^ETCD/), signal };
   const failure = (cause: unknown) => {
     const evidence = /^(panic|Error): .*/m.exec(messageOf(cause))?.[0] ?? lastLines(messageOf(cause), 4);
     if (/no space left/i.test(evidence)) return unwritable(cwd, evidence);

@@ -13,10 +13,10 @@ const TURN = 'keelson-renewal';
 /** Longer than the service may run, so a turn of this age has no holder. */
 export const TURN_SECONDS = 1200;
 
-/** The second time in a certificate's bytes is its end. */
+/** The second time in a certificate's bytes is its end. The `date` of uutils reads it only with dashes. */
 const SECONDS_LEFT = sh`seconds_left() {
     ends=$(case $1 in *.conf) sed -n 's/^ *client-certificate-data: //p' "$1" | base64 -d ;; *) cat "$1" ;; esac |
-      sed '/^-----/d' | base64 -d | grep -aoE '[0-9]{12,14}Z' | sed -nE '2{s/^.{13}$/20&/;s/(.{8})(..)(..)(..)Z/\\1 \\2:\\3:\\4/p}')
+      sed '/^-----/d' | base64 -d | grep -aoE '[0-9]{12,14}Z' | sed -nE '2{s/^.{13}$/20&/;s/(....)(..)(..)(..)(..)(..)Z/\\1-\\2-\\3 \\4:\\5:\\6/p}')
     [ -z "$ends" ] || echo $(($(date -u -d "$ends" +%s) - $(date +%s)))
   }`;
 

@@ -31,7 +31,7 @@ function sourceProblem({ name, chart, repository, version, manifests, values, se
     return wrong(
       'repository',
       `is of no use, since ${name} has no chart`,
-      'Use artifacts.mirrors.github, or `manifests`.',
+      'Use artifacts.mirrors.github or githubRaw, or `manifests`.',
     );
   const takesValues = chart || (manifests.length === 0 && entry?.chart) || entry?.objects;
   if (!takesValues && Object.keys({ ...values, ...secrets }).length > 0)

@@ -36,19 +36,29 @@ export const removeRules = (pattern: string): Script => sh`for family in iptable
     if echo "$rules" | grep -qE ${pattern}; then echo "$rules" | grep -vE ${pattern} | "$family-restore"; fi
   done`;
 
-// The link tells that the virtual servers are kube-proxy's. A set can go only after the rules that name it.
-export const removeIpvs = sh`if ip link delete kube-ipvs0 2>/dev/null; then ipvsadm --clear 2>/dev/null || :; fi
-  for name in $(ipset list -n 2>/dev/null | grep '^KUBE-'); do ipset destroy "$name" || :; done`;
+/** A set can go only after the rules that name it. */
+const removeSets = (prefix: string): Script =>
+  sh`for name in $(ipset list -n 2>/dev/null | grep ${`^${prefix}`}); do ipset destroy "$name" || :; done`;
 
-// Flannel's host-gw routes are on no link of its own.
-const removeNetwork = (cni: string, pods: unknown): Script => sh`
-  ${(catalogued(cni)?.host?.links ?? []).map((link) => sh`ip link delete ${link} 2>/dev/null || :`)}
+// The link tells that the virtual servers are kube-proxy's.
+export const removeIpvs = sh`if ip link delete kube-ipvs0 2>/dev/null; then ipvsadm --clear 2>/dev/null || :; fi
+  ${removeSets('KUBE-')}`;
+
+/** Flannel's host-gw routes and Calico's blackhole routes are on no link of their own. */
+function removeNetwork(cni: string, pods: unknown): Script {
+  const { links = [], rulePrefix } = catalogued(cni)?.host ?? {};
+  // A chain is named where it is declared, added to and jumped to. The operator's own rules may mention the word.
+  const ofCni = rulePrefix ? `|(^:|^-A |-[jg] )${rulePrefix}|--comment "?${rulePrefix}:` : '';
+  return sh`
+  ${links.map((link) => sh`ip link delete ${link} 2>/dev/null || :`)}
   for namespace in /run/netns/cni-*; do [ -e "$namespace" ] && ip netns delete "\${namespace##*/}" || :; done
   ${cni === 'bridge' && sh`ip link delete ${BRIDGE} 2>/dev/null || :; ip route flush proto ${ROUTE_PROTOCOL} || :; rm -rf ${POD_ADDRESSES}`}
-  ${cni === 'flannel' && typeof pods === 'string' && sh`ip route flush root ${pods} || :`}
-  ${removeRules(`KUBE-|CNI-(HOSTPORT|DN)-|${RULE_COMMENT}|${ENDPOINT_CHAIN}`)}
+  ${links.length > 0 && typeof pods === 'string' && sh`ip route flush root ${pods} || :`}
+  ${removeRules(`KUBE-|CNI-(HOSTPORT|DN)-|${RULE_COMMENT}|${ENDPOINT_CHAIN}${ofCni}`)}
   ${removeIpvs}
+  ${rulePrefix !== undefined && removeSets(rulePrefix)}
   for family in ip ip6; do nft delete table $family kube-proxy 2>/dev/null || :; done`;
+}
 
 /** A volume still mounted below a folder is someone's data, so nothing is deleted until all are unmounted. */
 const removeData = (paths: string[]): Script => sh`for path in ${paths}; do

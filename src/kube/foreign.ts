@@ -7,6 +7,7 @@ import { decodeText } from '../config/text.js';
 import { error, InputError } from '../findings.js';
 import { gather } from '../util/bytes.js';
 import { outputOf } from '../util/programs.js';
+import { SLOW_HANDSHAKES } from '../util/tcp.js';
 import { scaled } from '../util/time-scale.js';
 import { ApiConnection, type Foreign } from './connection.js';
 
@@ -120,7 +121,7 @@ export async function serverIn(file: string, signal: AbortSignal) {
     },
   };
   async function dial() {
-    const socket = connect(Number(url.port || 443), address);
+    const socket = connect({ port: Number(url.port || 443), host: address, ...SLOW_HANDSHAKES });
     const limit = AbortSignal.timeout(scaled(CONNECT_SECONDS) * 1000);
     await once(socket, 'connect', { signal: limit }).catch((cause) => {
       socket.destroy();

@@ -5,10 +5,11 @@ import { ARCHITECTURES, EXTRA } from '../artifacts/manifest.js';
 import { endpointsOf } from '../artifacts/mirrors.js';
 import { fullName, parseReference } from '../artifacts/references.js';
 import type { Source } from '../artifacts/source.js';
-import { type Cluster, type Host, isNode } from '../config/cluster.js';
+import { type Cluster, isNode } from '../config/cluster.js';
 import type { Distribution } from '../distros/distribution.js';
 import { error, type Finding, KeelsonError, warning } from '../findings.js';
 import type { KarmadaStock } from '../karmada/install/stock.js';
+import { coverEtcdPatch, type Machine } from './etcd-patch-image.js';
 import { wantedBy } from './software.js';
 
 /** A source, with all that this cluster takes from it. */
@@ -78,7 +79,7 @@ async function karmadaOf(cluster: Cluster, supply: Supply, architectures: string
 export async function stockUp(
   { cluster, distribution }: { cluster: Cluster; distribution: Distribution },
   supply: Supply,
-  machines: readonly { host: Host; arch: string }[],
+  machines: readonly Machine[],
   options: Stocking,
 ): Promise<Stock> {
   const addons = await addonsOf(cluster, supply, options);
@@ -97,10 +98,12 @@ export async function stockUp(
       return { arch, programs: [...runtime, ...programs], images: [...images, ...(isNode(host) ? pulled : [])] };
     }),
   );
+  const ofEtcd = await coverEtcdPatch(cluster, supply, known, options.bundling);
   const always = [...new Set(sent.filter((pull) => pull.always).map(({ image }) => image))];
   const message = 'Pods would ask a registry for these images at each start, although their nodes have them.';
   const fix = 'Give them a tag other than latest, and the pull policy IfNotPresent.';
   const findings = [
+    ...ofEtcd,
     ...(await supply.save(
       Object.fromEntries(addons.flatMap(({ name, version }) => (version ? [[name, version]] : []))),
     )),

@@ -50,7 +50,11 @@ export async function stockFor(session: Session, supply: Supply, observed: Obser
   const { hosts, api } = observed;
   if (supply.installsNothing) return { addons: [], extraImages: [], findings: [] };
   supply.running = runningVersions(observed);
-  const machines = managedHosts({ cluster: session.cluster, hosts }).map((host) => ({ host, arch: host.facts.arch }));
+  const machines = managedHosts({ cluster: session.cluster, hosts }).map((host) => ({
+    host,
+    arch: host.facts.arch,
+    etcd: session.distribution.progress(host.facts).versions.etcd,
+  }));
   return stockUp(session, supply, machines, { signal: session.signal, settled: api?.addons && settledOf(api.addons) });
 }
 

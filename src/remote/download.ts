@@ -1,5 +1,5 @@
 import { ByteReader, type Bytes } from '../util/bytes.js';
-import { SUDO_PROMPT } from './protocol.js';
+import { withoutPrompts } from './protocol.js';
 import { CONNECTION_LOST, CommandError, type Remote, START } from './remote.js';
 import { type Script, sh } from './shell.js';
 
@@ -13,7 +13,7 @@ export async function* download(remote: Remote, script: Script, shownAs: string)
   });
   const closed = new Promise<number | null>((done) => channel.on('close', done).on('error', () => done(null)));
   const failure = (status: number | null) =>
-    new CommandError(remote.host, shownAs, status ?? CONNECTION_LOST, said.replaceAll(SUDO_PROMPT, ''));
+    new CommandError(remote.host, shownAs, status ?? CONNECTION_LOST, withoutPrompts(said));
   const reader = new ByteReader(channel.stdout);
   try {
     for (let line = await reader.line(); line !== undefined && `${line}\n` !== START; ) line = await reader.line();

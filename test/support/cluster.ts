@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { afterAll, beforeAll, expect, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { startLab, type TestLab } from './lab.js';
+import { parsed, startLab, type TestLab } from './lab.js';
 
 /** A lab for the enclosing suite. The object is filled in before its first test. */
 export function useLab(options): TestLab {
@@ -87,7 +87,7 @@ export function startKeelson(lab, args) {
   const ended = once(child, 'close').then(([code]) => ({
     code,
     ...output,
-    json: output.stdout ? JSON.parse(output.stdout) : undefined,
+    json: parsed(output.stdout),
   }));
   const shows = (state, summary) => new RegExp(`\\] (${state}) .*${summary.source}`);
   const said = () => output.stderr + output.stdout;

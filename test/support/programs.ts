@@ -18,21 +18,14 @@ export async function condaProgram(specification, name) {
 
 export const helmPath = (major = 3) => condaProgram(`kubernetes-helm=${major}`, 'helm');
 
-/** Unpacked and not installed, since the package would start a registry on this machine. */
-export async function registryPath() {
-  const folder = await cached('docker-registry', async (out, scratch) => {
-    await run(
-      [
-        'sh',
-        '-ec',
-        'apt-get download docker-registry || { apt-get update; apt-get download docker-registry; }; dpkg-deb -x ./*.deb "$0"',
-        out,
-      ],
-      { cwd: scratch },
-    );
+/** A folder with a package's files. It is not installed, since that would start its service on this machine. */
+export const debianPackage = (name) =>
+  cached(name, async (out, scratch) => {
+    const script = 'apt-get download "$1" || { apt-get update; apt-get download "$1"; }; dpkg-deb -x ./*.deb "$0"';
+    await run(['sh', '-ec', script, out, name], { cwd: scratch });
   });
-  return join(folder, 'usr/bin/docker-registry');
-}
+
+export const registryPath = async () => join(await debianPackage('docker-registry'), 'usr/bin/docker-registry');
 
 /** Writes key.pem and cert.pem for the gateway. The certificate is its own CA. */
 export async function certify(dir) {

@@ -10,7 +10,7 @@ import { hostImage } from '../../src/lab/supply/debian.js';
 import { editFile, eventually, on } from './cluster.js';
 import { exec } from './lab.js';
 import { certify, GATEWAY, helmPath, registryPath } from './programs.js';
-import { mirrorsAt, publishPackages, publishReleases } from './releases.js';
+import { mirrorsAt, publishPackages, publishReleases, VERSIONS } from './releases.js';
 
 export const CHARTS = fileURLToPath(new URL('../fixtures/charts', import.meta.url));
 export const FILES = `http://${GATEWAY}:8080`;
@@ -70,8 +70,8 @@ export function useUpstream(lab) {
         pause,
         busybox,
         'cni-plugins': all['cni-plugins'],
-        crictl: '1.34.0',
-        helm: '3.19.0',
+        crictl: VERSIONS.crictl,
+        helm: VERSIONS.helm,
       };
       publishReleases(upstream.root, { ...upstream.versions, kubernetes: all.kubernetes }, pathOf);
       for (const { name } of images.filter((image) => !without.test(image.name)))

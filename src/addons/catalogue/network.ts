@@ -23,6 +23,7 @@ export const NETWORK: Record<string, Entry> = {
         '/var/lib/cni/networks/cbr0',
       ],
       links: ['flannel.1', 'cni0'],
+      rulePrefix: 'FLANNEL-',
     },
   },
 
@@ -94,10 +95,13 @@ export const NETWORK: Record<string, Entry> = {
         '/etc/cni/net.d/calico-kubeconfig',
         '/opt/cni/bin/calico',
         '/opt/cni/bin/calico-ipam',
+        '/opt/cni/bin/flannel',
+        '/opt/cni/bin/tuning',
         '/var/lib/calico',
         '/var/log/calico',
       ],
       links: ['vxlan.calico'],
+      rulePrefix: 'cali',
     },
   },
 
@@ -156,6 +160,7 @@ export const NETWORK: Record<string, Entry> = {
         '/sys/fs/bpf/cilium',
       ],
       links: ['cilium_host', 'cilium_net', 'cilium_vxlan'],
+      rulePrefix: 'CILIUM_',
     },
   },
 

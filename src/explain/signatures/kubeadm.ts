@@ -140,7 +140,7 @@ export const KUBEADM = define({
   },
   'root-required': {
     patterns: [
-      'user is not running as root|missing sudo password|sudo: a password is required|is not in the sudoers file|incorrect sudo password',
+      'user is not running as root|missing sudo password|sudo: a password is required|is not in the sudoers file|incorrect sudo password|sudo(-rs)?: interactive authentication is required',
     ],
     en: [
       'The command did not get root rights.',

@@ -17,6 +17,13 @@ export const CHANGES: Catalogue = {
     en: 'Components run, or would run, versions that do not work together.',
     zh: { message: '各组件的版本差异已经或将会超出允许的范围。', fix: '请按上面的提示，先升级版本落后的组件。' },
   },
+  'etcd-patch-not-bundled': {
+    en: 'A bundle lacks the patch release of etcd that an older cluster needs before its upgrade.',
+    zh: {
+      message: '离线包中缺少旧集群升级前必须先运行的 etcd 补丁版本。',
+      fix: '如需升级这样的集群，请先把该镜像复制到镜像仓库，再重新制作离线包。',
+    },
+  },
   'removed-api-in-use': {
     en: 'Clients use APIs that the new version lacks.',
     zh: {

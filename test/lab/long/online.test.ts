@@ -62,7 +62,7 @@ describe('online, through mirrors', () => {
 
   test('with the lock file, a plan needs no server. Without it, the hosts keep their versions', async () => {
     await editFile(lab, ({ artifacts }) =>
-      Object.assign(artifacts, { versions: { crictl: '1.34.0', pause: artifacts.versions.pause } }),
+      Object.assign(artifacts, { versions: { crictl: artifacts.versions.crictl, pause: artifacts.versions.pause } }),
     );
     await upstream.stop();
     upstream.emptyCache();

@@ -3,7 +3,6 @@ import {
   apply,
   applyToReady,
   causesOf,
-  ETCDCTL,
   editFile,
   expectNoSteps,
   kubectl,
@@ -15,6 +14,7 @@ import {
   withFile,
 } from '../../support/cluster.js';
 import { create } from '../../support/day-two.js';
+import { etcdVersionsOn } from '../../support/etcd-versions.js';
 import { cli } from '../../support/lab.js';
 import { budget, callWeb, deployWeb, webHistory } from '../../support/web.js';
 import { withoutOutage } from '../../support/writer.js';
@@ -23,12 +23,7 @@ describe('three control planes and two workers go from 1.33 to 1.34', () => {
   const lab = useLab({ controlPlanes: 3, workers: 2, kubernetes: '1.33.4' });
   const servers = ['cp1', 'cp2', 'cp3'];
   const client = { from: 'w1', via: 'cp1' };
-  const etcdVersions = () =>
-    Promise.all(
-      servers.map(
-        async (host) => JSON.parse(await on(lab, host, `${ETCDCTL} endpoint status -w json`))[0].Status.version,
-      ),
-    );
+  const etcdVersions = () => etcdVersionsOn(lab, servers);
   const nodeInfo = async (field) => (await objects(lab, 'nodes')).map(({ status }) => status.nodeInfo[field]);
   const before = {};
 

@@ -1,0 +1,50 @@
+import semver from 'semver';
+import type { Source } from '../artifacts/source.js';
+import { defaultVersion } from '../artifacts/versions.js';
+import { type Cluster, type Host, isEtcd } from '../config/cluster.js';
+import { OLDEST_MINOR } from '../config/version-data.js';
+import { leadsTo, needsPatchFirst } from '../etcd/upgrade-rules.js';
+import { type Finding, findingsOf, info } from '../findings.js';
+import { wantedEtcd } from './etcd-patch.js';
+
+export interface Machine {
+  host: Host;
+  arch: string;
+  /** The version of the etcd member that it runs. */
+  etcd?: string;
+}
+
+/** Keelson's default for each minor version of Kubernetes before this one, newest first. Each has an image. */
+const earlierDefaults = (kubernetes: string): string[] =>
+  Array.from({ length: semver.minor(kubernetes) - OLDEST_MINOR }, (_, back) =>
+    defaultVersion('etcd', `1.${semver.minor(kubernetes) - 1 - back}.0`),
+  );
+
+/**
+ * Adds the image of the patch release that etcd's members need before their upgrade. A bundle is made without seeing
+ * them, so it gets the image wherever the Kubernetes before its own has an older minor version of etcd.
+ */
+export async function coverEtcdPatch(
+  { spec }: Cluster,
+  source: Source,
+  machines: readonly Machine[],
+  bundling = false,
+): Promise<Finding[]> {
+  const wanted = wantedEtcd(source.manifest);
+  if (!wanted) return [];
+  const defaults = earlierDefaults(spec.kubernetes.version);
+  const version = (bundling ? defaults.slice(0, 1) : defaults).find((one) => leadsTo(new semver.SemVer(one), wanted));
+  const behind = machines.filter(({ host, etcd }) =>
+    bundling ? isEtcd(host) : etcd && needsPatchFirst(new semver.SemVer(etcd), wanted),
+  );
+  if (!version || behind.length === 0) return [];
+  try {
+    await source.cover(behind.map(({ arch }) => ({ arch, programs: [], images: [{ component: 'etcd', version }] })));
+    return [];
+  } catch (cause) {
+    // A new cluster has no use for it.
+    if (!bundling || findingsOf(cause).some(({ id }) => id !== 'image-missing')) throw cause;
+    const message = `The bundle has no image of etcd ${version}, which a cluster on an earlier patch release needs before ${wanted}.`;
+    return [info('etcd-patch-not-bundled', message, 'To upgrade such a cluster, copy that image to the mirror first.')];
+  }
+}
