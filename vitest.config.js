@@ -20,8 +20,17 @@ export default defineConfig({
       },
       { test: { name: 'core', include: ['test/lab/core/*.test.ts'], ...lab } },
       { test: { name: 'long', include: ['test/lab/long/*.test.ts'], ...lab } },
+      { test: { name: 'upstream', include: ['test/lab/upstream/*.test.ts'], ...lab, testTimeout: 20 * minutes } },
       { test: { name: 'chaos', include: ['test/chaos/*.test.ts'], ...lab, testTimeout: 20 * minutes } },
-      { test: { name: 'vm', include: ['test/vm/*.test.ts'], testTimeout: 40 * minutes, hookTimeout: 40 * minutes } },
+      {
+        test: {
+          name: 'vm',
+          include: ['test/vm/*.test.ts'],
+          ...lab,
+          testTimeout: 40 * minutes,
+          hookTimeout: 40 * minutes,
+        },
+      },
     ],
   },
 });

@@ -1,12 +1,13 @@
 #!/bin/sh
 # `test.sh` is what CI runs. `test.sh full [WORD]` runs every lab scenario, or those whose file name has WORD.
-# `test.sh vm` runs the scenario in a virtual machine, and `test.sh chaos` the campaign of faults.
+# `test.sh vm [WORD]` runs the scenarios in a virtual machine, and `test.sh chaos` the campaign of faults.
 set -eu
 cd "$(dirname "$0")/.."
 
 if [ "${1-}" = vm ]; then
+  shift
   sh scripts/setup.sh qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
-  exec npx vitest run --project vm --reporter verbose
+  exec npx vitest run --project vm --reporter verbose "$@"
 fi
 
 if [ "${1-}" = chaos ]; then
@@ -20,7 +21,14 @@ sh scripts/setup.sh openssl:openssl zip:zip chromium:chromium nix-instantiate:ni
 if [ "${1-}" = full ]; then
   shift
   sh scripts/setup.sh skopeo:skopeo htpasswd:apache2-utils
-  exec npx vitest run --project core --project long --reporter verbose "$@"
+  if [ -n "${KEELSON_TEST_PROGRAMS-}" ]; then
+    exec npx vitest run --project core --project long --project upstream --reporter verbose "$@"
+  fi
+  status=0
+  npx vitest run --project core --project long --reporter verbose "$@" || status=$?
+  echo 'These scenarios did not run, since KEELSON_TEST_PROGRAMS is not set. See docs/test-programs.md.' >&2
+  printf '  %s\n' test/lab/upstream/*.test.ts >&2
+  exit $status
 fi
 
 npm run --silent lint

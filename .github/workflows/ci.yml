@@ -109,7 +109,7 @@ jobs:
       - uses: ./.github/actions/lab
       - name: Download K3s
         run: |
-          for version in 1.33.4 1.34.3; do
+          for version in 1.32.3 1.33.4 1.34.3; do
             mkdir -p "$RUNNER_TEMP/k3s/$version"
             cd "$RUNNER_TEMP/k3s/$version"
             for file in k3s k3s-airgap-images-amd64.tar.zst sha256sum-amd64.txt; do

@@ -284,8 +284,11 @@ export class OnlineSource implements Source {
         cause instanceof Absent ? absent.push(`${item.name} (${cause.message})`) : findings.push(...findingsOf(cause)),
       );
     await Promise.all(items.map((item) => this.#slots.run(() => attempt(item))));
+    const { etcd } = this.cluster.spec.artifacts.versions;
     const fix =
-      'Copy them to the mirror, or correct their names. For a mirror that drops folders from names, set `flatten`.';
+      etcd && absent.some((line) => line.startsWith(imageNameOf('etcd', etcd)))
+        ? 'Not every patch release of etcd has an image. Take `artifacts.versions.etcd` out, or choose one that the registry or its mirror has.'
+        : 'Copy them to the mirror, or correct their names. For a mirror that drops folders from names, set `flatten`.';
     if (absent.length > 0)
       findings.unshift(
         error('image-missing', 'Images are missing from their registries.', fix, {

@@ -7,7 +7,7 @@ import type { EtcdAccess } from '../facts/etcd.js';
 import type { HostFacts, Seen, Watch } from '../facts/host.js';
 import type { Finding } from '../findings.js';
 import type { Setup } from '../host/setup.js';
-import type { KubeObject } from '../kube/objects.js';
+import type { Annotations, KubeObject, Node } from '../kube/objects.js';
 import type { Goal, Run, Situation } from '../lifecycle/context.js';
 import type { TextFile } from '../remote/files.js';
 import type { Script } from '../remote/shell.js';
@@ -183,7 +183,7 @@ export interface Distribution extends Partial<SeparatePrograms> {
   images(cluster: Cluster, host: Pick<Host, 'roles'>): Wanted[];
 
   setups(goal: Goal & Partial<Pick<Situation, 'hosts'>>, host: Seen): Setup[];
-  nodeAnnotations(cluster: Cluster, host: Host): Record<string, string>;
+  nodeAnnotations(cluster: Cluster, host: Host, node?: Node): Annotations;
 
   /** Where Keelson keeps them, or where this host does. */
   keys(host?: Seen): KeyFile[];

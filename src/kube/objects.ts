@@ -17,6 +17,9 @@ export interface KubeObject {
   data?: Record<string, string>;
 }
 
+/** As in a merge patch, where null removes one. */
+export type Annotations = Record<string, string | null>;
+
 export interface Condition {
   type: string;
   status: string;

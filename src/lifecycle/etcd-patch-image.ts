@@ -2,7 +2,7 @@ import semver from 'semver';
 import type { Source } from '../artifacts/source.js';
 import { defaultVersion } from '../artifacts/versions.js';
 import { type Cluster, type Host, isEtcd } from '../config/cluster.js';
-import { OLDEST_MINOR } from '../config/version-data.js';
+import { VERSION_DATA } from '../config/version-data.js';
 import { leadsTo, needsPatchFirst } from '../etcd/upgrade-rules.js';
 import { type Finding, findingsOf, info } from '../findings.js';
 import { wantedEtcd } from './etcd-patch.js';
@@ -13,12 +13,6 @@ export interface Machine {
   /** The version of the etcd member that it runs. */
   etcd?: string;
 }
-
-/** Keelson's default for each minor version of Kubernetes before this one, newest first. Each has an image. */
-const earlierDefaults = (kubernetes: string): string[] =>
-  Array.from({ length: semver.minor(kubernetes) - OLDEST_MINOR }, (_, back) =>
-    defaultVersion('etcd', `1.${semver.minor(kubernetes) - 1 - back}.0`),
-  );
 
 /**
  * Adds the image of the patch release that etcd's members need before their upgrade. A bundle is made without seeing
@@ -32,8 +26,11 @@ export async function coverEtcdPatch(
 ): Promise<Finding[]> {
   const wanted = wantedEtcd(source.manifest);
   if (!wanted) return [];
-  const defaults = earlierDefaults(spec.kubernetes.version);
-  const version = (bundling ? defaults.slice(0, 1) : defaults).find((one) => leadsTo(new semver.SemVer(one), wanted));
+  const minors = bundling ? [`1.${semver.minor(spec.kubernetes.version) - 1}`] : Object.keys(VERSION_DATA.minors);
+  // Not every patch release has an image, and Keelson's defaults do.
+  const version = minors
+    .map((minor) => defaultVersion('etcd', `${minor}.0`))
+    .findLast((one) => leadsTo(new semver.SemVer(one), wanted));
   const behind = machines.filter(({ host, etcd }) =>
     bundling ? isEtcd(host) : etcd && needsPatchFirst(new semver.SemVer(etcd), wanted),
   );

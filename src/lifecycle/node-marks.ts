@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Host, hasRole, isControlPlane } from '../config/cluster.js';
 import type { Taint } from '../config/schema.js';
-import type { Node } from '../kube/objects.js';
+import type { Annotations, Node } from '../kube/objects.js';
 import { wordsOf } from '../util/text.js';
 
 const CONTROL_PLANE = 'node-role.kubernetes.io/control-plane';
@@ -28,7 +28,7 @@ const labelsOf = (host: Host, roleLabel: string): Record<string, string> => ({
 const taintText = ({ key, value, effect }: Taint): string => `taint ${key}${value ? `=${value}` : ''}:${effect}`;
 
 /** The merge patch that gives a Node the file's labels and taints, and its diff. Nothing if it has them. */
-export function markChanges(host: Host, extra: Record<string, string>, node?: Node, roleLabel = '') {
+export function markChanges(host: Host, extra: Annotations, node?: Node, roleLabel = '') {
   const had = { labels: node?.metadata.labels ?? {}, annotations: node?.metadata.annotations ?? {} };
   const [labels, taints] = [labelsOf(host, roleLabel), taintsOf(host)];
   const annotations = {
@@ -49,7 +49,7 @@ export function markChanges(host: Host, extra: Record<string, string>, node?: No
     ...after.filter((line) => !before.includes(line)).map((line) => `+${line}\n`),
     ...Object.entries(extra)
       .filter(([key, value]) => node && had.annotations[key] !== value)
-      .map(([key, value]) => `+annotation ${key}=${value}\n`),
+      .map(([key, value]) => (value === null ? `-annotation ${key}\n` : `+annotation ${key}=${value}\n`)),
   ].join('');
   if (!diff && isDeepStrictEqual({ ...had.annotations, ...annotations }, had.annotations)) return undefined;
   const metadata = {

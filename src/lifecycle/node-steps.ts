@@ -73,13 +73,14 @@ const joinStep = ({ cluster, distribution }: Situation, host: Seen, needs: strin
 });
 
 function markSteps(situation: Situation, host: Seen): ClusterStep[] {
-  const annotations = situation.distribution.nodeAnnotations(situation.cluster, host);
+  const { cluster, distribution } = situation;
+  const changesOf = (node?: Node) =>
+    markChanges(host, distribution.nodeAnnotations(cluster, host, node), node, traitsOf(cluster.spec).roleLabel);
   const node = nodeOf(situation, host);
-  const { roleLabel } = traitsOf(situation.cluster.spec);
-  const changes = markChanges(host, annotations, node, roleLabel);
+  const changes = changesOf(node);
   if (!changes && (node?.spec.podCIDR || situation.cluster.spec.adopted)) return [];
   const mark = async (run: Run) => {
-    const patch = markChanges(host, annotations, await registered(run, host), roleLabel)?.patch;
+    const patch = changesOf(await registered(run, host))?.patch;
     if (patch) await run.api.patch(`${NODES}/${host.name}`, patch);
     return true;
   };

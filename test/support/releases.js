@@ -169,6 +169,7 @@ export function publishStandIns(root, url, architectures = ['amd64']) {
   for (const image of [
     ...ofKubernetes,
     'etcd:3.6.5-0',
+    'etcd:3.5.32-0',
     'coredns/coredns:v1.12.1',
     'pause:3.10.1',
     'library/busybox:1.37.0',

@@ -7,11 +7,15 @@ import { bareSystem, REVISION } from '../../src/lab/supply/debian.js';
 const VM_REVISION = 1;
 const PACKAGES = ['linux-image-cloud-amd64', 'udev', 'ufw'];
 
-/** The file system of a lab host, with a kernel, udev and ufw. */
-export async function vmImage(progress: Progress): Promise<string> {
-  const entry = await cached(`vm-amd64-r${REVISION}.${VM_REVISION}`, async (out) => {
+/** The file system of a lab host, with a kernel, udev, ufw and further packages. */
+export async function vmImage(progress: Progress, further: string[] = []): Promise<string> {
+  const entry = await cached([`vm-amd64-r${REVISION}.${VM_REVISION}`, ...further].join('-'), async (out) => {
     progress("building the virtual machine's image");
-    await bareSystem(join(out, 'root'), PACKAGES, ['--customize-hook=chroot "$1" systemctl enable systemd-networkd']);
+    await bareSystem(
+      join(out, 'root'),
+      [...PACKAGES, ...further],
+      ['--customize-hook=chroot "$1" systemctl enable systemd-networkd'],
+    );
   });
   return join(entry, 'root');
 }

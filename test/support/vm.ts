@@ -1,14 +1,14 @@
 import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { sshCommand } from '../../src/lab/access.js';
 import { describe, down } from '../../src/lab/index.js';
 import { addTap, inNetwork } from '../../src/lab/network.js';
-import { attempt, lastLines, searchPath } from '../../src/lab/run.js';
+import { attempt, lastLines, run, searchPath } from '../../src/lab/run.js';
 import { diskOf, type Lab } from '../../src/lab/state.js';
 import { tethered } from '../../src/lab/supply/cache.js';
 import { addressOf, GATEWAY, type LabHost, macOf } from '../../src/lab/topology.js';
@@ -61,7 +61,12 @@ function qemu(host: LabHost, tap: string): string[] {
   ];
 }
 
-async function boot(lab: Lab, host: LabHost): Promise<void> {
+async function boot(lab: Lab, host: LabHost, files: Record<string, string>): Promise<void> {
+  for (const [path, source] of Object.entries(files)) {
+    const target = join(diskOf(lab, host), 'upper', path);
+    await mkdir(dirname(target), { recursive: true });
+    await run(['cp', '-a', source, target], { seconds: 600 });
+  }
   await packDisks(lab, host);
   const timeServer = fileURLToPath(new URL('vm-time-server.js', import.meta.url));
   startBeside(lab, host, [process.execPath, timeServer, TIME_SERVER]);
@@ -79,18 +84,23 @@ async function boot(lab: Lab, host: LabHost): Promise<void> {
   }
 }
 
-/** A lab whose one host, cp1, is a virtual machine with swap on and a wrong clock. `control` does not work on it. */
-export async function startVm() {
+/**
+ * A lab whose one host, cp1, is a virtual machine with swap on and a wrong clock. `control` does not work on it.
+ * `files` gives, by their paths there, what is copied from this machine.
+ */
+export async function startVm({ packages = [], files = {} } = {}) {
   if (process.arch !== 'x64') throw new Error('The virtual machine is built on amd64 only.');
-  const image = await vmImage(console.log);
+  const image = await vmImage(console.log, packages);
   const dir = await mkdtemp(join(tmpdir(), 'keelson-vm-'));
   const remove = async () => {
     await down(dir);
     await rm(dir, { recursive: true, force: true });
   };
-  const lab = await up(dir, ONE_HOST, console.log, { image, boot }).catch(async (cause) => {
-    await remove().catch(() => {});
-    throw cause;
-  });
+  const lab = await up(dir, ONE_HOST, console.log, { image, boot: (own, host) => boot(own, host, files) }).catch(
+    async (cause) => {
+      await remove().catch(() => {});
+      throw cause;
+    },
+  );
   return handleOf(describe(lab), remove);
 }

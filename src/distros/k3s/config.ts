@@ -23,13 +23,6 @@ const pairs = (values: object, sign = '='): string[] =>
 
 const hasConfig = ({ config }: ClusterSpec['kubelet']): boolean => Object.keys(config).length > 0;
 
-/** Whether K3s's own Flannel runs, and the file has not chosen its interface or address in some other way. */
-export function flannelUsesAddress(spec: ClusterSpec): boolean {
-  const { config, serverConfig } = settingsOf(spec);
-  const keys = { ...config, ...serverConfig };
-  return spec.network.cni === 'flannel' && !keys['flannel-iface'] && !keys['flannel-external-ip'];
-}
-
 export function endpointUrl(spec: ClusterSpec): string {
   const { address, port } = endpointOf(spec);
   return `https://${address}:${port}`;

@@ -3,14 +3,13 @@ import { kubeletOf } from '../../config/layout.js';
 import { error } from '../../findings.js';
 import { programPaths } from '../../host/programs.js';
 import { unitPath } from '../../host/units.js';
-import { builtInFlannelAnnotations } from '../../network/flannel.js';
 import { sh } from '../../remote/shell.js';
 import type { Distribution, WantedProgram } from '../distribution.js';
 import { CERTIFICATE_FOLDERS, certificates } from './certificates.js';
-import { flannelUsesAddress } from './config.js';
 import { diagnose, shareable } from './diagnosis.js';
 import { k3sFacts } from './facts.js';
 import { findings } from './findings.js';
+import { nodeAnnotations } from './flannel.js';
 import { forgetNode, haltServer, joinEtcd, joinWorker, retireEtcd, startEtcd } from './members.js';
 import * as paths from './paths.js';
 import { progress, TRACES } from './progress.js';
@@ -85,7 +84,7 @@ export const k3s: Distribution = {
   images: () => [],
 
   setups: (goal, host) => [serviceSetup(goal, host)],
-  nodeAnnotations: ({ spec }, host) => (flannelUsesAddress(spec) ? builtInFlannelAnnotations(host) : {}),
+  nodeAnnotations,
 
   keys: () => KEYS,
   secretsTitle: 'the tokens of servers and agents',

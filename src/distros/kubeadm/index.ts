@@ -162,12 +162,12 @@ export const kubeadm: Distribution & SeparatePrograms = {
     const repoint = repointing(goal.cluster, host, paths.ADMIN_KUBECONFIG);
     return [...common, { name: 'configuration', summary: "Write kubeadm's configuration", files, ...repoint }];
   },
-  nodeAnnotations: (cluster, host) => ({
+  nodeAnnotations: (cluster, host, node) => ({
     // Until 1.34, `kubeadm upgrade` learns a node's runtime from here.
     ...(!versionAtLeast(cluster.spec.kubernetes.version, '1.34.0') && {
       'kubeadm.alpha.kubernetes.io/cri-socket': CRI_SOCKET,
     }),
-    ...flannelAnnotations(cluster, host),
+    ...flannelAnnotations(cluster, host, node),
   }),
 
   keys: () => KEYS,

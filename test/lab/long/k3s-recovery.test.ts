@@ -1,6 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { backUp, restoreToReady, stockShop, succeeded } from '../../support/backup.js';
-import { applyToReady, editFile, expectNoSteps, kubectl, objects, on, stepsOf } from '../../support/cluster.js';
+import {
+  apply,
+  applyToReady,
+  editFile,
+  expectNoSteps,
+  kubectl,
+  objects,
+  on,
+  stepsOf,
+  withFile,
+} from '../../support/cluster.js';
 import { disruptiveOf, listOnly, nodeNames } from '../../support/day-two.js';
 import { useK3sLab, wipeK3s } from '../../support/k3s.js';
 import { ETCDCTL, membersOf, SERVER, tokensOf } from '../../support/k3s-cluster.js';
@@ -8,7 +18,7 @@ import { ETCDCTL, membersOf, SERVER, tokensOf } from '../../support/k3s-cluster.
 const SERVERS = ['cp1', 'cp2', 'cp3'];
 
 describe('K3s with a proxy on each node and a CNI of the file', () => {
-  const lab = useK3sLab({ controlPlanes: 4, workers: 2, kubernetes: '1.33.4', versions: ['1.34.3'] });
+  const lab = useK3sLab({ controlPlanes: 4, workers: 2, kubernetes: '1.32.3', versions: ['1.33.4', '1.34.3'] });
   const revision = async (host) => JSON.parse(await on(lab, host, `${ETCDCTL} get x -w json`)).header.revision;
   let [file, expectShop] = ['', async () => {}];
 
@@ -23,16 +33,23 @@ describe('K3s with a proxy on each node and a CNI of the file', () => {
   });
 
   test('an upgrade takes a snapshot, then the servers in turn, then the agent', async () => {
-    await editFile(lab, (spec) => Object.assign(spec.kubernetes, { version: 'v1.34.3+k3s1' }));
+    await editFile(lab, (spec) => Object.assign(spec.kubernetes, { version: 'v1.33.4+k3s1' }));
     const result = await applyToReady(lab);
     expect(stepsOf(result)).toContain('etcd-snapshot');
     expect(disruptiveOf(result)).toEqual([...SERVERS.map((host) => `roll-server:${host}`), 'roll-node:w1']);
     const nodes = await objects(lab, 'nodes');
     expect(nodes.map(({ spec, status }) => [status.nodeInfo.kubeletVersion.slice(0, 7), spec.unschedulable])).toEqual(
-      Array(4).fill(['v1.34.3', undefined]),
+      Array(4).fill(['v1.33.4', undefined]),
     );
     await expectShop();
     await expectNoSteps(lab);
+  });
+
+  test('an upgrade to etcd 3.6 is refused until the servers have the patch release that it needs', async () => {
+    const upgrade = (spec) => Object.assign(spec.kubernetes, { version: '1.34.3' });
+    expect((await withFile(lab, upgrade, () => apply(lab))).json.findings).toMatchObject([
+      { id: 'version-skew', fix: expect.stringContaining('1.33.10') },
+    ]);
   });
 
   test("the timer's backup holds the token, and is restored in place after a rotation and a new agent", async () => {

@@ -2,6 +2,7 @@ import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { EXAMPLE_VERSION } from '../../../src/config/version.js';
 import { diskOf, placeOf } from '../../../src/lab/state.js';
 import { newIdentity } from '../../support/backup.js';
 import { editFile, eventually, expectNoSteps, kubectl, objects, on, useLab } from '../../support/cluster.js';
@@ -189,6 +190,7 @@ describe('machines under KubeVirt', () => {
     const example = exampleOf('examples/kubevirt.yaml', {
       'https://images.example.net/debian-13-genericcloud-amd64': `${FILES}/vms/k3s-1`,
       '192.0.2.1': GATEWAY,
+      [EXAMPLE_VERSION]: '1.34.3',
       'user: ops': 'user: root',
       'count: 2': 'count: 1',
     });

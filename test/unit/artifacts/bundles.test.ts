@@ -56,6 +56,32 @@ test('a bundle for two architectures has all of both, and is the same each time'
   expect([readFileSync(file).equals(first), requestsTo(root)]).toEqual([true, []]);
 });
 
+test('a bundle has the etcd that an older cluster needs first, or says that the mirror lacks it', async () => {
+  const { cluster, root, folder } = await site();
+  const etcdOf = ({ manifest }) =>
+    manifest.images.filter(({ component }) => component === 'etcd').map(({ version }) => version);
+  expect(etcdOf(await createBundle(cluster(), {})).sort()).toEqual(['3.5.32', '3.6.5']);
+  rmSync(join(root, 'v2/etcd/manifests/3.5.32-0'));
+  rmSync(join(folder, 'cluster.lock'));
+  const without = await createBundle(cluster(), {});
+  expect([etcdOf(without), without.findings.map(({ id }) => id)]).toEqual([
+    ['3.6.5'],
+    expect.arrayContaining(['etcd-patch-not-bundled']),
+  ]);
+});
+
+test('a patch release of etcd that has no image is named as that', async () => {
+  const { cluster } = await site();
+  const wanted = cluster(({ artifacts }) => Object.assign(artifacts.versions, { etcd: '3.6.9' }));
+  expect(await failureOf(createBundle(wanted, {}))).toMatchObject([
+    {
+      id: 'image-missing',
+      fix: expect.stringContaining('artifacts.versions.etcd'),
+      evidence: expect.stringContaining('etcd:3.6.9-0'),
+    },
+  ]);
+});
+
 test('the lock file holds a tag that has moved, and refuses a file that has changed', async () => {
   const { cluster, root, cache } = await site();
   const { manifest } = await createBundle(cluster());

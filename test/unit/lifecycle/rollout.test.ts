@@ -111,21 +111,10 @@ test('the gate does not wait for an API server that a later step is to mend', as
   expect(asked).toEqual(['cp1']);
 });
 
-const runningEtcd = (version) =>
-  withFacts('cp1 cp2 cp3', ({ texts }) =>
-    texts.set('/etc/kubernetes/manifests/etcd.yaml', {
-      mode: '600',
-      content: `    image: example/etcd:${version}-0\n`,
-    }),
-  );
-
 test.each([
   ['minor-skipped', '1.35, then 1.36, then 1.37', after(RUNNING, refiled(clusterOf(3, 3, { version: '1.37.0' })))],
   ['downgrade-refused', '1.34.3 or newer', after(RUNNING, refiled(clusterOf(3, 3, { version: '1.33.4' })))],
   ['version-skew', '1.34.3 first', after(RUNNING, refiled(clusterOf(5, 3, { version: '1.35.0' })))],
-  ['minor-skipped', '3.5, then 3.6', after(RUNNING, runningEtcd('3.4.27'))],
-  ['downgrade-refused', '3.7.0 or newer', after(RUNNING, runningEtcd('3.7.0'))],
-  ['version-skew', '3.5.20', after(RUNNING, runningEtcd('3.5.16'))],
 ])('%s names the way: %s', (id, way, situation) => {
   expect(planned(situation)).toMatchObject({ refused: true, findings: [{ id, fix: expect.stringContaining(way) }] });
 });

@@ -1,0 +1,132 @@
+import { expect, test } from 'vitest';
+import { defaultVersion } from '../../../src/artifacts/versions.js';
+import { coverEtcdPatch } from '../../../src/lifecycle/etcd-patch-image.js';
+import { after, built, clusterOf, refiled, withFacts } from '../../support/facts.js';
+import * as k3s from '../../support/k3s-facts.js';
+import { planned } from './support.js';
+
+const MANIFEST = '/etc/kubernetes/manifests/etcd.yaml';
+const COPY = '/var/lib/keelson/pods/etcd.yaml';
+const SERVERS = ['cp1', 'cp2', 'cp3'];
+const RUNNING = built(clusterOf(3, 1));
+
+const runningEtcd = (version, hosts = 'cp1 cp2 cp3') =>
+  withFacts(hosts, ({ texts }) => {
+    for (const path of [MANIFEST, COPY])
+      texts.set(path, { mode: '600', content: `    image: example/etcd:${version}-0\n` });
+    texts.set('/var/lib/keelson/pods/etcd.recipe', { mode: '600', content: version });
+  });
+
+/** Gives the bundle these images of etcd, and no others. */
+const bundling =
+  (...versions) =>
+  ({ manifest, ...situation }) => {
+    const etcd = manifest.images.find(({ component }) => component === 'etcd');
+    const images = versions.map((version) => ({ ...etcd, version, name: `example/etcd:${version}-0` }));
+    return {
+      ...situation,
+      manifest: { ...manifest, images: [...manifest.images.filter((one) => one !== etcd), ...images] },
+    };
+  };
+
+const rollsOf = (plan) => plan.disruptive.filter((id) => /^roll-(etcd|server)/.test(id));
+const each = (name, hosts = SERVERS) => hosts.map((host) => `${name}:${host}`);
+
+test.each([
+  ['3.5.24', '3.5.32', '3.6.13'],
+  ['3.5.31', '3.5.32', '3.6.13'],
+  ['3.6.8', '3.6.13', '3.7.0'],
+])('with kubeadm, every member goes from %s to %s before any gets %s', (from, patch, to) => {
+  const plan = planned(after(RUNNING, runningEtcd(from), bundling(patch, to)));
+  expect(rollsOf(plan)).toEqual([...each('roll-etcd'), ...each('roll-server')]);
+  expect(plan.step('roll-etcd:cp1').summary).toBe(`Restart etcd as ${patch}, which ${to} needs first`);
+  expect(plan.before('roll-etcd:cp1')).toEqual(expect.arrayContaining(['etcd-snapshot', ...each('images')]));
+  expect(plan.before('roll-server:cp1')).toEqual(expect.arrayContaining(each('roll-etcd')));
+  expect(plan.step('images:cp1').uses.images.map(({ version }) => version)).toEqual([to, patch]);
+});
+
+test.each([
+  ['3.5.32', '3.6.13'],
+  ['3.6.11', '3.7.0'],
+  ['3.6.4', '3.6.13'],
+])('with kubeadm, %s goes straight to %s', (from, to) => {
+  const plan = planned(after(RUNNING, runningEtcd(from), bundling('3.5.32', to)));
+  expect(rollsOf(plan)).toEqual(each('roll-server'));
+});
+
+test('with kubeadm, a member whose manifest a loss of power has taken still gets the patch release, and first', () => {
+  const interrupted = withFacts('cp2', ({ texts, pending }) => [texts.delete(MANIFEST), pending.add('roll-server')]);
+  const half = [runningEtcd('3.5.24'), runningEtcd('3.5.32', 'cp1'), interrupted, bundling('3.5.32', '3.6.13')];
+  expect(rollsOf(planned(after(RUNNING, ...half))).slice(0, 2)).toEqual(each('roll-etcd', ['cp2', 'cp3']));
+});
+
+test('with kubeadm, --limit upgrades no member while another lacks the patch release', () => {
+  const situation = after(RUNNING, runningEtcd('3.5.24'), bundling('3.5.32', '3.6.13'));
+  const plan = planned({ ...situation, limit: new Set(['cp1']) });
+  expect([rollsOf(plan), plan.found]).toEqual([['roll-etcd:cp1'], ['held-back cp1', 'limited']]);
+});
+
+const on = (version) => built(clusterOf(3, 1, { version }));
+
+test.each([
+  ['minor-skipped', /3\.5, then 3\.6/, after(RUNNING, runningEtcd('3.4.27'))],
+  ['downgrade-refused', /3\.7\.0 or newer/, after(RUNNING, runningEtcd('3.7.0'))],
+  ['version-skew', /no such image.*etcd 3\.5\.32/, after(RUNNING, runningEtcd('3.5.24'), bundling('3.5.30', '3.6.13'))],
+  [
+    'version-skew',
+    /add or remove members: cp4, cp5/,
+    after(RUNNING, runningEtcd('3.5.24'), refiled(clusterOf(5, 1)), bundling('3.5.32', '3.6.13')),
+  ],
+  ['version-skew', /kubeadm 1\.36\.0.*3\.6 or newer/, after(on('1.36.0'), runningEtcd('3.5.32'), bundling('3.5.32'))],
+  ['version-skew', /kubeadm 1\.33\.4.*3\.6 or older/, after(on('1.33.4'), runningEtcd('3.6.13'), bundling('3.7.0'))],
+])('with kubeadm, %s names the way: %s', (id, way, situation) => {
+  const { refused, findings } = planned(situation);
+  expect([refused, findings.map((finding) => finding.id)]).toEqual([true, [id]]);
+  expect(`${findings[0].message} ${findings[0].fix}`).toMatch(way);
+});
+
+test.each([30, 31, 32, 33, 34, 35, 36, 37])(
+  'with kubeadm, the defaults lead to 1.%i with no restart between',
+  (minor) => {
+    const [from, to] = [minor - 1, minor].map((one) => defaultVersion('etcd', `1.${one}.0`));
+    const upgrade = refiled(clusterOf(3, 1, { version: `1.${minor}.0` }));
+    const plan = planned(after(on(`1.${minor - 1}.0`), runningEtcd(from), upgrade, bundling(to)));
+    expect(rollsOf(plan)).toEqual(each('roll-server'));
+  },
+);
+
+test.each([
+  ['1.34.3', '3.5.24', '3.6.13', ['3.5.32']],
+  ['1.33.4', '3.5.24', '3.6.13', ['3.5.32']],
+  ['1.37.0', '3.6.8', '3.7.0', ['3.6.13']],
+  ['1.34.3', '3.6.5', '3.7.0', ['3.6.13']],
+  ['1.34.3', '3.5.32', '3.6.13', []],
+])('with kubeadm, online with %s, going from %s to %s asks for %j', async (version, etcd, to, patches) => {
+  const { cluster, manifest } = after(on(version), bundling(to));
+  const asked = [];
+  const source = { manifest, cover: async (demands) => asked.push(...demands.flatMap(({ images }) => images)) };
+  await coverEtcdPatch(cluster, source, [{ host: cluster.hosts[0], arch: 'amd64', etcd }]);
+  expect(asked.map((image) => image.version)).toEqual(patches);
+});
+
+const clusterOn = (version) => k3s.clusterOf(3, 1, { kubernetes: { distribution: 'k3s', version } });
+const upgrade = (from, to) => planned(after(k3s.built(clusterOn(from)), k3s.refiled(clusterOn(to))));
+
+test.each([
+  ['1.33.4', '1.34.3', '1.33.10'],
+  ['1.33.7', '1.33.13', '1.33.10'],
+  ['1.32.9', '1.33.11', '1.33.10'],
+  ['1.36.1', '1.37.0', '1.36.2'],
+])('with K3s, %s may not become %s before %s', (from, to, through) => {
+  const { refused, findings } = upgrade(from, to);
+  expect([refused, findings]).toMatchObject([true, [{ id: 'version-skew', fix: expect.stringContaining(through) }]]);
+  expect(upgrade(from, through).refused).toBe(false);
+  expect(upgrade(through, to).refused).toBe(false);
+});
+
+test.each([
+  ['1.33.7+k3s3', '1.34.3'],
+  ['1.32.13', '1.33.13'],
+  ['1.33.13', '1.34.9'],
+  ['1.34.1', '1.35.0'],
+])('with K3s, %s may become %s', (from, to) => expect(upgrade(from, to).findings).toEqual([]));
