@@ -28,11 +28,11 @@ export function addonNames(spec: ClusterSpec): string[] {
   return [...new Set(named.flatMap(withNeeds))];
 }
 
-/** The add-ons that run as the catalogue knows them, each with what the file lays over its values. */
+/** The add-ons that run as the catalogue knows them, also from a mirror of their chart, each with what the file lays over its values. */
 export function asCatalogued(spec: ClusterSpec) {
   return addonNames(spec).flatMap((name) => {
     const [entry, own] = [catalogued(name), spec.addons.find((addon) => addon.name === name)];
-    if (!entry || own?.chart || own?.repository || own?.manifests?.length || own?.handedOver) return [];
+    if (!entry || own?.chart || own?.manifests?.length || own?.handedOver) return [];
     if (own?.version && !entry.releases.some(({ version }) => version === own.version)) return [];
     return { name, entry, values: own?.values ?? {}, secretPaths: Object.keys(own?.secrets ?? {}) };
   });

@@ -82,6 +82,8 @@ export interface Entry {
   needs?: string[];
   /** Besides its Deployments, DaemonSets, StatefulSets and Jobs. */
   ready?: Readiness[];
+  /** Where its operator starts pods, besides `namespace`. A failure shows their events and logs too. */
+  operandNamespaces?: string[];
   /** Kinds that stay when it is pruned, besides CRDs, volumes and namespaces, since deleting them would delete data. */
   keep?: string[];
   host?: {

@@ -27,7 +27,11 @@ const reporting =
   ({ metadata, status }) => {
     const found = status?.conditions?.find((condition) => condition.type === type);
     const current = (found?.observedGeneration ?? metadata.generation) === metadata.generation;
-    return found?.status === 'True' && current ? undefined : `not ${type}${found?.message ? `: ${found.message}` : ''}`;
+    if (found?.status === 'True' && current) return undefined;
+    // Operators tend to give the reason in a condition of its own.
+    const degraded = status?.conditions?.find((one) => one.type === 'Degraded' && one.status === 'True');
+    const reason = found?.message || degraded?.message;
+    return `not ${type}${reason ? `: ${reason}` : ''}`;
   };
 
 const JUDGES = new Map<string, Judge>(
@@ -99,6 +103,9 @@ interface Event {
 
 const PODS_SHOWN = 3;
 
+const restartsOf = ({ status }: Pod): number =>
+  Math.max(0, ...(status.containerStatuses ?? []).map(({ restartCount }) => restartCount));
+
 async function podReport(api: KubeClient, pods: string, { metadata, status }: Pod): Promise<string[]> {
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
   const failing = containers.find(({ ready, state }) => !ready && state?.terminated?.exitCode !== 0);
@@ -116,10 +123,10 @@ async function podReport(api: KubeClient, pods: string, { metadata, status }: Po
 }
 
 /** The warnings and the logs of the add-on's pods that are not ready. */
-export async function troublesOf(api: KubeClient, namespace: string, documents: Doc[]): Promise<string[]> {
+export async function troublesOf(api: KubeClient, namespaces: string[], documents: Doc[]): Promise<string[]> {
   const lines: string[] = [];
   const workloads = documents.filter(({ kind }) => JUDGES.has(kind) || kind === 'Pod');
-  for (const place of new Set([namespace, ...workloads.flatMap(({ metadata }) => metadata.namespace ?? [])])) {
+  for (const place of new Set([...namespaces, ...workloads.flatMap(({ metadata }) => metadata.namespace ?? [])])) {
     // In a namespace that is its alone, what its operator has made counts too.
     const isOwn = (name: string) =>
       !/^(default|kube-system)$/.test(place) || workloads.some(({ metadata }) => name.startsWith(metadata.name));
@@ -139,6 +146,8 @@ export async function troublesOf(api: KubeClient, namespace: string, documents: 
       ({ metadata, status }) =>
         isOwn(metadata.name) && status.phase !== 'Succeeded' && !status.containerStatuses?.every(({ ready }) => ready),
     );
+    // A pod that keeps ending is the likelier cause, and the others may only wait for it.
+    stuck.sort((a, b) => restartsOf(b) - restartsOf(a));
     for (const pod of stuck.slice(0, PODS_SHOWN)) lines.push(...(await podReport(api, `${root}/pods`, pod)));
   }
   return lines;

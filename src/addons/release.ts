@@ -11,6 +11,7 @@ import { lastLines } from '../util/text.js';
 import { scaled } from '../util/time-scale.js';
 import { WaitError, waitFor } from '../util/wait.js';
 import { admit, KEEP } from './admission.js';
+import { catalogued } from './choice.js';
 import { render } from './contents.js';
 import { type Doc, documentsIn, isCrd, titleOf } from './documents.js';
 import { Helm, type Named } from './helm.js';
@@ -117,8 +118,9 @@ export const install = (run: Run, addon: Addon, resumed: boolean): Promise<void>
     await note(api, name, { ...noteOf(addon), recipe: undefined });
     await safeguard(run, helm, addon, addon.keep);
 
+    const namespaces = [namespace, ...(catalogued(name)?.operandNamespaces ?? [])];
     const failure = async (id: string, message: string, first: string[]) => {
-      const evidence = [...first, ...(await troublesOf(api, namespace, documents).catch(() => []))].join('\n');
+      const evidence = [...first, ...(await troublesOf(api, namespaces, documents).catch(() => []))].join('\n');
       return new KeelsonError(
         error(
           id,

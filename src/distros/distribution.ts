@@ -183,7 +183,7 @@ export interface Distribution extends Partial<SeparatePrograms> {
   images(cluster: Cluster, host: Pick<Host, 'roles'>): Wanted[];
 
   setups(goal: Goal & Partial<Pick<Situation, 'hosts'>>, host: Seen): Setup[];
-  nodeAnnotations(cluster: Cluster, host: Host, node?: Node): Annotations;
+  nodeAnnotations(cluster: Cluster, host: Seen, node?: Node): Annotations;
 
   /** Where Keelson keeps them, or where this host does. */
   keys(host?: Seen): KeyFile[];

@@ -48,7 +48,7 @@ const CALL = sh`call() {
   }`;
 
 const FAILURES =
-  /Connection refused|No route to host|Network is unreachable|Name or service not known|Temporary failure in name resolution|No address associated with hostname/i;
+  /Connection refused|connect: (Permission denied|Operation not permitted)|No route to host|Network is unreachable|Name or service not known|Temporary failure in name resolution|No address associated with hostname/i;
 
 function outcomeOf({ origin }: Route, status: string, said: string): Egress {
   const answer = /HTTP\/\S+ (\d{3})[ -~]{0,60}/.exec(said);

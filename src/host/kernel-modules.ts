@@ -1,9 +1,10 @@
 import { hostNeeds } from '../addons/choice.js';
 import { type Cluster, type Host, isNode } from '../config/cluster.js';
 import { runsKubelet } from '../config/layout.js';
-import { traitsOf } from '../distros/traits.js';
+import { AGENT_UNITS, traitsOf } from '../distros/traits.js';
 import type { Seen } from '../facts/host.js';
 import { managerOf } from './package-managers.js';
+import { isActive } from './units.js';
 
 export const BRIDGE_FILTER = 'net.bridge.bridge-nf-call-iptables';
 
@@ -48,6 +49,9 @@ export function moduleGaps(cluster: Cluster, host: Seen): ModuleGaps {
   const { extraModules } = kernel;
   // Under a waiver, a package that cannot be had must not fail the run.
   const fetches = artifacts.bundle === undefined && managerOf(host) && !checks.waive.includes('kernel-module-missing');
-  if (fetches && extraModules && !extraModules.installed) return { ...gaps, fetched: extraModules.name };
+  // A node that runs without a module may go on so, where a package that cannot be had would fail every run.
+  const running = AGENT_UNITS.some((unit) => isActive(host, unit));
+  const needed = !running || missing.some((name) => name === 'br_netfilter' || os.modules.includes(name));
+  if (fetches && needed && extraModules && !extraModules.installed) return { ...gaps, fetched: extraModules.name };
   return { ...gaps, awaited: coming.some((name) => /^(kernel|linux)-.*modules/.test(name)) };
 }

@@ -5,7 +5,8 @@ import { isEtcd } from '../config/cluster.js';
 import type { Distribution } from '../distros/distribution.js';
 import { leadsTo, needsPatchFirst } from '../etcd/upgrade-rules.js';
 import type { Seen } from '../facts/host.js';
-import type { Goal } from './context.js';
+import type { Goal, Situation } from './context.js';
+import { hasEtcdData } from './standing.js';
 
 /*
  * A minor version of etcd may follow only a late patch release of the one before. Members that are older get that
@@ -23,11 +24,22 @@ export function needsEtcdPatch({ manifest, distribution }: Pick<Goal, 'manifest'
   return running !== null && wanted !== null && needsPatchFirst(running, wanted);
 }
 
+/** The members whose data is kept, with those that are about to leave. */
+export const keptMembers = (situation: Situation): Seen[] =>
+  [...situation.hosts, ...(situation.leaving ?? [])].filter((host) => hasEtcdData(situation, host));
+
+/** A member whose restart was interrupted may lack its API server, which has to be back before another goes. */
+function wasInterrupted(situation: Situation, host: Seen, wanted: SemVer): boolean {
+  const running = etcdVersionOf(situation.distribution, host);
+  if (!host.facts.pending.has('roll-server') || !running || !leadsTo(running, wanted)) return false;
+  return keptMembers(situation).some((member) => needsEtcdPatch(situation, member));
+}
+
 /** The image that the member has to run first. Nothing if it needs none, or if the bundle lacks it. */
-export function etcdPatchImage(goal: Goal, host: Seen): BundleImage | undefined {
-  const wanted = wantedEtcd(goal.manifest);
-  if (!wanted || !isEtcd(host) || !needsEtcdPatch(goal, host)) return undefined;
-  return goal.manifest.images.find(({ component, arch, version }) => {
+export function etcdPatchImage(situation: Situation, host: Seen): BundleImage | undefined {
+  const wanted = isEtcd(host) && hasEtcdData(situation, host) && wantedEtcd(situation.manifest);
+  if (!wanted || !(needsEtcdPatch(situation, host) || wasInterrupted(situation, host, wanted))) return undefined;
+  return situation.manifest.images.find(({ component, arch, version }) => {
     const patch = component === 'etcd' && arch === host.facts.arch && semver.coerce(version);
     return patch && leadsTo(patch, wanted);
   });

@@ -2,10 +2,11 @@ import semver, { type SemVer } from 'semver';
 import { isInherited } from '../adopt/inherited.js';
 import { isEtcd } from '../config/cluster.js';
 import { prerequisiteOf } from '../etcd/upgrade-rules.js';
+import type { Seen } from '../facts/host.js';
 import { error, type Finding } from '../findings.js';
 import { namesOf } from '../util/text.js';
 import type { Situation } from './context.js';
-import { etcdPatchImage, etcdVersionOf, needsEtcdPatch, wantedEtcd } from './etcd-patch.js';
+import { etcdPatchImage, etcdVersionOf, keptMembers, needsEtcdPatch, wantedEtcd } from './etcd-patch.js';
 import { hasEtcdData } from './standing.js';
 
 export const pathBetween = (major: number, from: number, to: number): string =>
@@ -16,12 +17,12 @@ const howToChoose = ({ cluster }: Situation, versions: string): string =>
     ? `Set \`artifacts.versions.etcd\` to ${versions}`
     : `Use a bundle with etcd ${versions}`;
 
+export const patchFirstAdvice = (situation: Situation, least: string): string =>
+  `${howToChoose(situation, least)}, and keep the Kubernetes version that the cluster runs. Upgrade in a run of its own afterwards.`;
+
 /** Why this run cannot take the members through the patch release by itself. */
-function patchObstacle(situation: Situation, patches: boolean): string | undefined {
+function patchObstacle(situation: Situation, behind: Seen[]): string | undefined {
   const { hosts, leaving = [] } = situation;
-  const behind = [...hosts, ...leaving].filter((host) => needsEtcdPatch(situation, host));
-  if (behind.length === 0) return undefined;
-  if (!patches) return 'A recovery does not upgrade it.';
   const moving = [
     ...hosts.filter((host) => isEtcd(host) && !hasEtcdData(situation, host)),
     ...behind.filter((host) => leaving.includes(host) || !isEtcd(host)),
@@ -31,9 +32,9 @@ function patchObstacle(situation: Situation, patches: boolean): string | undefin
   return behind.every((host) => etcdPatchImage(situation, host)) ? undefined : 'The bundle has no such image.';
 }
 
-function memberFindings(situation: Situation, wanted: SemVer, patches: boolean): Finding[] {
-  const { hosts, leaving = [], distribution } = situation;
-  const members = semver.sort([...hosts, ...leaving].flatMap((host) => etcdVersionOf(distribution, host) ?? []));
+function memberFindings(situation: Situation, wanted: SemVer, survivor?: Seen): Finding[] {
+  const kept = survivor ? [survivor] : keptMembers(situation);
+  const members = semver.sort(kept.flatMap((host) => etcdVersionOf(situation.distribution, host) ?? []));
   const [oldest, newest] = [members[0], members.at(-1)];
   if (!oldest || !newest) return [];
   if (wanted.minor < newest.minor) {
@@ -45,22 +46,24 @@ function memberFindings(situation: Situation, wanted: SemVer, patches: boolean):
     const fix = `${howToChoose(situation, pathBetween(3, oldest.minor, wanted.minor))}, with one \`keelson apply\` for each.`;
     return [error('minor-skipped', message, fix)];
   }
-  const obstacle = patchObstacle(situation, patches);
+  const behind = kept.filter((host) => needsEtcdPatch(situation, host));
+  // Once a member has the new minor version there is no way back, so the rest may follow.
+  if (behind.length === 0 || newest.minor === wanted.minor) return [];
+  const obstacle = survivor ? 'A recovery does not upgrade it.' : patchObstacle(situation, behind);
   if (!obstacle) return [];
   const least = prerequisiteOf(wanted);
   const message = `The cluster runs etcd ${oldest}, and needs ${least} or a later 3.${oldest.minor} before ${wanted}. ${obstacle}`;
-  const fix = `${howToChoose(situation, `${least}`)}, and keep the Kubernetes version that the cluster runs. Upgrade in a run of its own afterwards.`;
-  return [error('version-skew', message, fix)];
+  return [error('version-skew', message, patchFirstAdvice(situation, `${least}`))];
 }
 
-/** `patches`: the run can restart members with a patch release before their upgrade. */
-export function etcdSkewFindings(situation: Situation, patches: boolean): Finding[] {
+/** `survivor`: the cluster is recovered from this member's data alone. */
+export function etcdSkewFindings(situation: Situation, survivor?: Seen): Finding[] {
   const { cluster, distribution, manifest } = situation;
   const wanted = wantedEtcd(manifest);
   if (!wanted || !distribution.etcdMinors) return [];
   const { version } = cluster.spec.kubernetes;
   const { oldest, newest } = distribution.etcdMinors(version);
-  if (wanted.minor >= oldest && wanted.minor <= newest) return memberFindings(situation, wanted, patches);
+  if (wanted.minor >= oldest && wanted.minor <= newest) return memberFindings(situation, wanted, survivor);
   const message = `etcd ${wanted} would not start, since it lacks flags that kubeadm ${version} gives it.`;
   const usable = wanted.minor < oldest ? `a release of 3.${oldest} or newer` : `a release of 3.${newest} or older`;
   return [error('version-skew', message, `${howToChoose(situation, usable)}.`)];

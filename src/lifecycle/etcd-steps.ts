@@ -15,6 +15,7 @@ import { ETCD_PEER_PORT, peerUrl } from '../facts/etcd.js';
 import type { Seen } from '../facts/host.js';
 import { namesOf } from '../util/text.js';
 import { type ClusterStep, hostStep, onEach, type Run, type Situation, STEP, stepIds } from './context.js';
+import { etcdPatchImage } from './etcd-patch.js';
 import { waitForApiServer } from './health.js';
 import { prepared } from './host-steps.js';
 import { forgetNode } from './node-steps.js';
@@ -39,6 +40,20 @@ export function startStep(situation: Situation, host: Seen, founders: Seen[], st
       state === 'new' ? `Start etcd as a new cluster of ${namesOf(founders)}` : 'Start etcd on its existing data',
     async run(run) {
       await run.distribution.startEtcd(run, host, { state, members });
+      await waitForQuorum(run, host, START_SECONDS);
+    },
+  };
+}
+
+/** A stopped member may not be started with a minor version for which its data is not ready. */
+function patchedStartStep(situation: Situation, host: Seen): ClusterStep | undefined {
+  const image = etcdPatchImage(situation, host);
+  if (!image) return undefined;
+  return {
+    ...etcdStep(situation, host, []),
+    summary: `Start etcd ${image.version} on its existing data`,
+    async run(run) {
+      await run.distribution.patchEtcd?.(run, host, image.name);
       await waitForQuorum(run, host, START_SECONDS);
     },
   };
@@ -127,7 +142,10 @@ export function etcdSteps(situation: Situation, standing: Standing): ClusterStep
   const membership = via && joiners.length > 0 ? membershipSteps(situation, standing, via, joiners) : [];
   if (!situation.distribution.joinEtcd)
     return [
-      ...starters.map((host) => startStep(situation, host, hosts, standing.founded ? 'existing' : 'new')),
+      ...starters.map(
+        (host) =>
+          patchedStartStep(situation, host) ?? startStep(situation, host, hosts, standing.founded ? 'existing' : 'new'),
+      ),
       ...membership,
     ];
   // Only where no host has data does one begin a cluster. The others follow it.

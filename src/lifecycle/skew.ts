@@ -1,5 +1,6 @@
 import semver from 'semver';
 import { isControlPlane, isServer } from '../config/cluster.js';
+import type { Seen } from '../facts/host.js';
 import { error, type Finding, warning } from '../findings.js';
 import type { Situation } from './context.js';
 import { etcdSkewFindings, pathBetween } from './etcd-skew.js';
@@ -59,8 +60,8 @@ function removedApiFindings({ api, cluster }: Situation): Finding[] {
   return [warning('removed-api-in-use', `Clients still use APIs that ${version} lacks.`, fix, { evidence })];
 }
 
-export const skewFindings = (situation: Situation, { patchesEtcd = true } = {}): Finding[] => [
+export const skewFindings = (situation: Situation, survivor?: Seen): Finding[] => [
   ...kubernetesFindings(situation),
-  ...etcdSkewFindings(situation, patchesEtcd),
+  ...etcdSkewFindings(situation, survivor),
   ...removedApiFindings(situation),
 ];

@@ -7,6 +7,8 @@ const NODE_PUBLIC_IP = `${PREFIX}/node-public-ip`;
 /** What the other nodes send their packets to. */
 const PUBLIC_IP = `${PREFIX}/public-ip`;
 const PUBLIC_IP_OVERWRITE = `${PREFIX}/public-ip-overwrite`;
+/** The address that Keelson last knew the host by. A restore may keep the Node and change the address. */
+const OWN_ADDRESS = 'keelson/address';
 
 /** Whether the chart's Flannel runs, and the file has not chosen its interface or address in some other way. */
 export function flannelUsesAddress({ spec }: Cluster): boolean {
@@ -14,25 +16,23 @@ export function flannelUsesAddress({ spec }: Cluster): boolean {
   return spec.network.cni === 'flannel' && ![args].flat().some((arg) => /^--?(iface|public-ip)/.test(arg));
 }
 
-/** An overwrite with another address is the operator's own choice, as for a host behind NAT. */
-const wantedAddress = (node: Node | undefined, { address }: Host): string =>
-  node?.metadata.annotations?.[PUBLIC_IP_OVERWRITE] ?? address;
-
-/** Takes back an annotation that Keelson set before the file chose another way. */
-const withdrawn = (key: string, { address }: Host, node?: Node): Annotations =>
-  node?.metadata.annotations?.[key] === address ? { [key]: null } : {};
+/** An overwrite that Keelson did not write is the operator's own choice, as for a host behind NAT. */
+function wantedAddress(node: Node | undefined, { address }: Host): string {
+  const { [PUBLIC_IP_OVERWRITE]: overwrite, [OWN_ADDRESS]: own } = node?.metadata.annotations ?? {};
+  return overwrite && overwrite !== own ? overwrite : address;
+}
 
 /** Left to itself, Flannel takes an address of the default route's interface, which may be a VIP or shared by all hosts. */
 export function flannelAnnotations(cluster: Cluster, host: Host, node?: Node): Annotations {
-  if (cluster.spec.network.cni !== 'flannel') return {};
-  return flannelUsesAddress(cluster) ? { [NODE_PUBLIC_IP]: host.address } : withdrawn(NODE_PUBLIC_IP, host, node);
+  if (flannelUsesAddress(cluster)) return { [NODE_PUBLIC_IP]: host.address };
+  // It would override the interface that the file has chosen since.
+  return cluster.spec.network.cni === 'flannel' && hasFlannelAddress(node, host) ? { [NODE_PUBLIC_IP]: null } : {};
 }
 
 /** A built-in Flannel is told only an interface, and has started by the time there is a Node to annotate. */
-export function builtInFlannelAnnotations(usesAddress: boolean, host: Host, node?: Node): Annotations {
-  if (!usesAddress) return withdrawn(PUBLIC_IP_OVERWRITE, host, node);
+export function builtInFlannelAnnotations(host: Host, node?: Node): Annotations {
   const address = wantedAddress(node, host);
-  return { [PUBLIC_IP]: address, [PUBLIC_IP_OVERWRITE]: address };
+  return { [PUBLIC_IP]: address, [PUBLIC_IP_OVERWRITE]: address, [OWN_ADDRESS]: host.address };
 }
 
 export const announcedBy = (node: Node | undefined): string | undefined => node?.metadata.annotations?.[PUBLIC_IP];

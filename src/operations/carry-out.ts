@@ -3,7 +3,7 @@ import { isControlPlane, isServer } from '../config/cluster.js';
 import { runSteps } from '../engine/scheduler.js';
 import { error, type Finding, findingsOf, hasError, KeelsonError } from '../findings.js';
 import { RecordStore } from '../host/records.js';
-import { LANES, type Run, type Situation } from '../lifecycle/context.js';
+import { LANES, type Run, type Situation, STEP } from '../lifecycle/context.js';
 import { healthGate } from '../lifecycle/health.js';
 import type { Plan } from '../lifecycle/plan.js';
 import type { Supply } from '../lifecycle/stock.js';
@@ -94,6 +94,8 @@ async function execute(session: Session, bundle: Supply, { situation, plan }: Pl
     onFailure: async (step, cause) => void findings.push(...(await explainFailure(session, step, cause))),
   });
   if (session.signal.aborted) findings.push(...findingsOf(session.signal.reason));
+  // An install that failed after the API was up, as at its CNI, has to be looked into with kubectl.
+  else if (run.done.has(STEP.cluster) && !run.done.has(STEP.smokeTest) && !run.kubeconfig) await run.saveKubeconfig();
   return {
     findings: distinct([...findings, ...run.findings]),
     kubeconfig: run.kubeconfig,

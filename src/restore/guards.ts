@@ -91,7 +91,7 @@ function survivorGuards(situation: Situation, name: string, { etcd: [survivor] }
   }
   // The survivor's own quorum may be the work of an interrupted recovery. That of others has newer data.
   const voters = hosts.filter((host) => host.facts.etcdMembers && !(resumed && host === survivor));
-  if (voters.length === 0) return skewFindings(situation, { patchesEtcd: false });
+  if (voters.length === 0) return skewFindings(situation, survivor);
   if (resumed) {
     const message = `${namesOf(voters)} came back with a quorum while ${name} was being recovered. Going on would lose their writes.`;
     return [error('etcd-has-quorum', message, 'Run `keelson backup`, and restore that file.')];

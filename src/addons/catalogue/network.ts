@@ -78,6 +78,7 @@ export const NETWORK: Record<string, Entry> = {
       'quay.io/calico/kube-controllers:{version}',
     ],
     ready: [{ apiVersion: 'operator.tigera.io/v1', kind: 'Installation', name: 'default', condition: 'Ready' }],
+    operandNamespaces: ['calico-system'],
     host: {
       modules: ['vxlan', 'ip_set', 'xt_set'],
       ports: [

@@ -1,6 +1,6 @@
 import semver from 'semver';
 import { isControlPlane } from '../../config/cluster.js';
-import { error, type Finding } from '../../findings.js';
+import { error, type Finding, warning } from '../../findings.js';
 import type { Situation } from '../../lifecycle/context.js';
 import { ownOf } from './facts.js';
 import { progress } from './progress.js';
@@ -33,6 +33,15 @@ export function embeddedEtcdFindings({ cluster, hosts }: Pick<Situation, 'cluste
     if (!behind) return [];
     const message = `K3s ${version} has etcd ${etcd}, which needs etcd ${needs} on every server first. That of ${behind} is older.`;
     const fix = `Set \`kubernetes.version\` to ${through} and run \`keelson apply\`. Then upgrade to ${version}.`;
+    // Servers cannot go back, so an upgrade that has begun can only be finished.
+    if (running.some((own) => semver.gte(own, from)))
+      return [
+        warning(
+          'version-skew',
+          message,
+          'Afterwards, check with `etcdctl member list` that no removed member is back.',
+        ),
+      ];
     return [error('version-skew', message, fix)];
   });
 }

@@ -1,12 +1,12 @@
-import type { Cluster, Host } from '../../config/cluster.js';
+import { isInherited } from '../../adopt/inherited.js';
+import type { Cluster } from '../../config/cluster.js';
+import type { Seen } from '../../facts/host.js';
 import type { Annotations, Node } from '../../kube/objects.js';
 import { builtInFlannelAnnotations } from '../../network/flannel.js';
 import { settingsOf } from './schema.js';
 
-export function nodeAnnotations({ spec }: Cluster, host: Host, node?: Node): Annotations {
-  const { config, serverConfig } = settingsOf(spec);
-  const keys = { ...config, ...serverConfig };
-  // With `flannel-external-ip`, K3s writes the same annotation itself.
-  if (spec.network.cni !== 'flannel' || keys['flannel-external-ip']) return {};
-  return builtInFlannelAnnotations(!keys['flannel-iface'], host, node);
+/** An inherited host's Flannel may run on any interface. With `flannel-external-ip`, K3s writes the annotation itself. */
+export function nodeAnnotations({ spec }: Cluster, host: Seen, node?: Node): Annotations {
+  const chosen = isInherited(host) || settingsOf(spec).serverConfig['flannel-external-ip'];
+  return spec.network.cni === 'flannel' && !chosen ? builtInFlannelAnnotations(host, node) : {};
 }

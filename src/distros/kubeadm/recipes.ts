@@ -5,6 +5,7 @@ import { STATE_DIRECTORY } from '../../facts/files.js';
 import type { HostFacts, Seen } from '../../facts/host.js';
 import { diffOf, type Setup } from '../../host/setup.js';
 import type { Goal } from '../../lifecycle/context.js';
+import { needsEtcdPatch } from '../../lifecycle/etcd-patch.js';
 import { isAsBuilt } from '../../lifecycle/settings.js';
 import { type TextFile, writeFile } from '../../remote/files.js';
 import { type Script, sh } from '../../remote/shell.js';
@@ -28,10 +29,10 @@ export const imageOf = ({ cluster, manifest }: Goal, component: string): string 
     version: component.startsWith('kube-') ? cluster.spec.kubernetes.version : undefined,
   })?.name;
 
-export function runningVersion({ texts, pending }: HostFacts, pod: string): string | undefined {
-  // A restart takes the manifest away for a while, and a loss of power may leave it so.
-  const manifest = texts.get(manifestOf(pod)) ?? (pending.has('roll-server') ? texts.get(copyPath(pod)) : undefined);
-  const image = /^[ -]*image: ["']?([^\s"'@]+)/m.exec(manifest?.content ?? '')?.[1];
+export function runningVersion({ texts }: HostFacts, pod: string): string | undefined {
+  const imageIn = (path: string) => /^[ -]*image: ["']?([^\s"'@]+)/m.exec(texts.get(path)?.content ?? '')?.[1];
+  // etcd's data keeps its version where a loss of power during a restart has taken the manifest away.
+  const image = imageIn(manifestOf(pod)) ?? (pod === 'etcd' ? imageIn(copyPath(pod)) : undefined);
   return image && /\d+\.\d+\.\d+/.exec(imageParts(image).tag)?.[0];
 }
 
@@ -92,7 +93,9 @@ function differences(goal: Goal, host: Seen, pod: string): string {
 /** `running` are the roles that the host has been started in. */
 export function staleComponents(goal: Goal, host: Seen, running: { etcd: boolean; controlPlane: boolean }) {
   const assumed = unnoted(goal, host);
-  const pods = podsOf(host).filter((pod) => (pod === 'etcd' ? running.etcd : running.controlPlane));
+  // A member that is started with a patch release has its upgrade still to come.
+  const etcd = running.etcd || needsEtcdPatch(goal, host);
+  const pods = podsOf(host).filter((pod) => (pod === 'etcd' ? etcd : running.controlPlane));
   const diffs = new Map(pods.map((pod) => [pod, assumed.includes(pod) ? '' : differences(goal, host, pod)]));
   return pods
     .filter((pod) => diffs.get(pod) || (pod === 'kube-apiserver' && diffs.get('etcd')))

@@ -1,8 +1,10 @@
+import { posix } from 'node:path';
 import { byName, isControlPlane, isEtcd } from '../../config/cluster.js';
 import { peerUrl } from '../../facts/etcd.js';
 import type { Seen } from '../../facts/host.js';
 import type { Run } from '../../lifecycle/context.js';
 import { waitForApiServer } from '../../lifecycle/health.js';
+import { makeFolder } from '../../remote/files.js';
 import { runJob } from '../../remote/jobs.js';
 import { type Script, sh } from '../../remote/shell.js';
 import { scaled } from '../../util/time-scale.js';
@@ -98,16 +100,22 @@ function restartPods(run: Run, host: Seen, pods: string[]) {
 
 /** The manifests are reused, since the host's kubeadm may be the next version's, and would write that version's flags. */
 export function patchEtcd(run: Run, host: Seen, image: string) {
-  const beside = isControlPlane(host) ? ['kube-apiserver'] : [];
+  const beside = ['kube-apiserver'].filter((pod) => podPaths(pod).some((path) => host.facts.texts.has(path)));
   // The kubelet ignores a name that begins with a dot.
   const draftOf = (pod: string) => manifestOf(pod).replace(/[^/]+$/, '.$&');
-  const keep = (pod: string) => sh`cp -a ${manifestOf(pod)} ${draftOf(pod)} || cp -a ${copyPath(pod)} ${draftOf(pod)}`;
+  const draft = (pod: string) =>
+    sh`source=${manifestOf(pod)}; [ -s "$source" ] || source=${copyPath(pod)}; cp -a "$source" ${draftOf(pod)}`;
   const putBack = (pod: string) => restart([pod], sh`mv -f ${draftOf(pod)} ${manifestOf(pod)}`);
+  const pods = ['etcd', ...beside];
   const script = sh`systemctl start containerd kubelet; ${noteBroken}
-    ${['etcd', ...beside].map(keep)}
+    ${pods.map(draft)}
     sed -Ei ${`s|^([ -]*image: ).*|\\1${image}|`} ${draftOf('etcd')}
+    sync ${pods.map(draftOf)}
     ${beside.map((pod) => stopPods([pod]))}
-    ${['etcd', ...beside].map(putBack)}`;
+    ${putBack('etcd')}
+    ${makeFolder(posix.dirname(copyPath('etcd')))}
+    cp -a ${manifestOf('etcd')} ${copyPath('etcd')}; sync ${copyPath('etcd')}
+    ${beside.map(putBack)}`;
   return runJob(run.remote(host), { name: 'restart', script, seconds: 300 });
 }
 

@@ -35,7 +35,7 @@ async function waitUntil(run: Run, { karmada }: Layout, lagging: () => Promise<s
     return lines.length === 0;
   }).catch(async (cause) => {
     if (!(cause instanceof WaitError)) throw cause;
-    const troubles = await troublesOf(run.api, karmada.namespace, []).catch(() => []);
+    const troubles = await troublesOf(run.api, [karmada.namespace], []).catch(() => []);
     const evidence = [...lines, cause.lastSeen ?? [], ...troubles].flat().join('\n');
     const fix = troubles.some((line) => line.includes('cannot fetch cluster info'))
       ? 'etcd has found no data, and will not begin an empty store. Bring its disk back, or run `keelson karmada restore FILE --confirm NAME`.'

@@ -1,11 +1,15 @@
 import semver from 'semver';
+import { imageParts } from '../../artifacts/select.js';
 import type { KarmadaSpec } from '../../config/karmada-schema.js';
 import { waived } from '../../diagnose/waive.js';
-import { error, type Finding } from '../../findings.js';
+import { needsPatchFirst, prerequisiteOf } from '../../etcd/upgrade-rules.js';
+import { error, type Finding, warning } from '../../findings.js';
 import type { Situation } from '../../lifecycle/context.js';
+import { etcdVersionOf, wantedEtcd } from '../../lifecycle/etcd-patch.js';
+import { patchFirstAdvice } from '../../lifecycle/etcd-skew.js';
 import type { Standing } from '../../lifecycle/standing.js';
 import { underMaintenance } from '../maintenance.js';
-import { hasBegun, type KarmadaFacts } from './facts.js';
+import { hasBegun, type KarmadaFacts, workloadIn } from './facts.js';
 import { API_SERVER, CERTIFICATES } from './names.js';
 import { newStorage, storageChanges } from './storage.js';
 
@@ -78,10 +82,24 @@ function* installObjections(karmada: KarmadaSpec, facts: KarmadaFacts): Iterable
   }
 }
 
+/** Its etcd has the version of the cluster's own, and the same rule for upgrades. */
+function etcdUpgradeObjections(situation: Situation, { objects }: KarmadaFacts): Finding[] {
+  const image = workloadIn(objects, 'StatefulSet etcd')?.spec.template.spec.containers[0]?.image;
+  const [running, wanted] = [semver.coerce(image && imageParts(image).tag), wantedEtcd(situation.manifest)];
+  if (!running || !wanted || !needsPatchFirst(running, wanted)) return [];
+  const least = `${prerequisiteOf(wanted)}`;
+  const message = `Karmada runs etcd ${running}, and needs ${least} or a later 3.${running.minor} before ${wanted}.`;
+  // The cluster's own etcd cannot go back, and would take Karmada's along.
+  if (situation.hosts.some((host) => etcdVersionOf(situation.distribution, host)?.minor === wanted.minor))
+    return [warning('version-skew', message, 'Run `keelson karmada backup` first.')];
+  return [error('version-skew', message, patchFirstAdvice(situation, least))];
+}
+
 /** Errors here stop the run: even a drain could take the data from under a migration. */
 export function karmadaObjections(situation: Situation, standing: Standing): Finding[] {
   const { karmadaFacts: facts, cluster } = situation;
   const copies = copyObjections(situation, standing);
   if (facts?.maintenance !== undefined) return [...copies, underMaintenance(facts.maintenance)];
-  return [...copies, ...(facts && cluster.spec.karmada ? installObjections(cluster.spec.karmada, facts) : [])];
+  if (!facts || !cluster.spec.karmada) return copies;
+  return [...copies, ...installObjections(cluster.spec.karmada, facts), ...etcdUpgradeObjections(situation, facts)];
 }

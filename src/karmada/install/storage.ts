@@ -27,7 +27,7 @@ export interface Workload extends KubeObject {
     volumeClaimTemplates?: { spec: Storage['claim'] }[];
     template: {
       spec: {
-        containers: { volumeMounts?: { name: string; subPath?: string }[] }[];
+        containers: { image?: string; volumeMounts?: { name: string; subPath?: string }[] }[];
         volumes?: { name: string; hostPath?: { path: string } }[];
         nodeSelector?: Record<string, string>;
         affinity?: { nodeAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: Terms } };

@@ -1,8 +1,18 @@
 import { describe, expect, test } from 'vitest';
 import { succeeded } from '../../support/backup.js';
-import { applyToReady, becomesHealthy, editFile, expectNoSteps, kubectl, on, useLab } from '../../support/cluster.js';
+import {
+  apply,
+  applyToReady,
+  becomesHealthy,
+  editFile,
+  expectNoSteps,
+  kubectl,
+  on,
+  useLab,
+} from '../../support/cluster.js';
 import { exec } from '../../support/lab.js';
 import { deployMesh, meshConnects } from '../../support/pod-mesh.js';
+import { errorOf } from '../../support/upstream.js';
 import { mirroredChart, useMirrors } from '../../support/upstream-programs/mirrors.js';
 
 const HOSTS = ['cp1', 'w1', 'w2'];
@@ -10,12 +20,25 @@ const HOSTS = ['cp1', 'w1', 'w2'];
 describe('Calico on hosts whose default route is on another interface', () => {
   const lab = useLab({ controlPlanes: 1, workers: 2, flags: ['--second-interface'] });
   const mirrors = useMirrors(lab);
+  const useCalico = (more) =>
+    editFile(lab, (spec) =>
+      Object.assign(spec, { network: { cni: 'calico' }, addons: [mirroredChart('calico', more)] }),
+    );
+
+  test('that cannot start shows the pods that its operator made, and leaves a kubeconfig', async () => {
+    await mirrors.serve(['tigera-operator', 'calico']);
+    const tooLarge = { name: 'calico-typha', resources: { requests: { cpu: '900' } } };
+    const values = { installation: { typhaDeployment: { spec: { template: { spec: { containers: [tooLarge] } } } } } };
+    await useCalico({ values, timeoutSeconds: 40 });
+    expect(errorOf(await apply(lab))).toMatchObject({
+      id: 'addon-not-ready',
+      evidence: expect.stringMatching(/calico-typha.*Insufficient cpu/),
+    });
+    expect(await kubectl(lab, 'get', 'pods', '-n', 'calico-system')).toContain('calico-typha');
+  });
 
   test("connects pods through each host's address", async () => {
-    await mirrors.serve(['tigera-operator', 'calico']);
-    await editFile(lab, (spec) =>
-      Object.assign(spec, { network: { cni: 'calico' }, addons: [mirroredChart('calico')] }),
-    );
+    await useCalico();
     await applyToReady(lab);
     await deployMesh(lab);
     await meshConnects(lab, HOSTS);

@@ -42,7 +42,7 @@ describe('Flannel on hosts whose address is a lease, and whose default route is 
     await meshConnects(lab, hosts);
   }
 
-  test('a taken health port is found before the install', async () => {
+  test('a taken health port and a registry out of reach are found before the install', async () => {
     await mirrors.serve(FLANNEL);
     await on(lab, 'w1', 'systemd-run --unit squatter nc -lk 8081');
     const { json } = await lab.keelson(['check', '--json']);
@@ -50,6 +50,9 @@ describe('Flannel on hosts whose address is a lease, and whose default route is 
       { host: 'w1', message: expect.stringContaining('8081') },
     ]);
     await on(lab, 'w1', 'systemctl stop squatter');
+    await on(lab, 'w2', 'ip rule add dport 5000 prohibit');
+    expect(causesOf(await lab.keelson(['check', '--json']))).toEqual(['w2: registry-unreachable']);
+    await on(lab, 'w2', 'ip rule del dport 5000 prohibit');
     expect(causesOf(await lab.keelson(['check', '--json']))).toEqual([]);
   });
 

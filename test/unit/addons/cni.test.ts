@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { declaredAddons } from '../../../src/addons/declared.js';
 import { noteOf } from '../../../src/addons/state.js';
-import { after, built, clusterOf, refiled, withFacts } from '../../support/facts.js';
+import { after, built, clusterOf, refiled, withFacts, withRecord } from '../../support/facts.js';
 import * as k3s from '../../support/k3s-facts.js';
 import { planned } from '../lifecycle/support.js';
 
@@ -70,6 +70,21 @@ test("K3s's Flannel announces the host's address, now and after a restart", () =
 test("K3s's Flannel keeps an operator's overwrite", () => {
   const behindNat = annotated('w1', { 'public-ip': '203.0.113.7', 'public-ip-overwrite': '203.0.113.7' });
   expect(planned(after(ON_K3S, behindNat)).ids).toEqual([]);
+});
+
+test("K3s's Flannel follows a host that a restore has given another address", () => {
+  const stale = after(ON_K3S, annotated('cp1', { 'public-ip': '192.0.2.99', 'public-ip-overwrite': '192.0.2.99' }));
+  stale.api.nodes.get('cp1').metadata.annotations['keelson/address'] = '192.0.2.99';
+  expect(planned(stale).step('node:cp1').diff).toContain(`+annotation ${FLANNEL}/public-ip-overwrite=192.0.2.11\n`);
+});
+
+test("K3s's Flannel is left alone on a host that is not taken over", () => {
+  const [host] = after(
+    ON_K3S,
+    withRecord('cp1', { inherited: 'digest' }),
+    withFacts('cp1', ({ texts }) => texts.clear()),
+  ).hosts;
+  expect(ON_K3S.distribution.nodeAnnotations(ON_K3S.cluster, host)).toEqual({});
 });
 
 const PLUGIN = '/opt/cni/bin/host-local';

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { defaultVersion } from '../../../src/artifacts/versions.js';
+import { karmadaObjections } from '../../../src/karmada/install/guards.js';
 import { coverEtcdPatch } from '../../../src/lifecycle/etcd-patch-image.js';
-import { after, built, clusterOf, refiled, withFacts } from '../../support/facts.js';
+import { skewFindings } from '../../../src/lifecycle/skew.js';
+import { after, built, clusterOf, refiled, replacing, withFacts } from '../../support/facts.js';
 import * as k3s from '../../support/k3s-facts.js';
 import { planned } from './support.js';
 
@@ -54,10 +56,68 @@ test.each([
   expect(rollsOf(plan)).toEqual(each('roll-server'));
 });
 
-test('with kubeadm, a member whose manifest a loss of power has taken still gets the patch release, and first', () => {
-  const interrupted = withFacts('cp2', ({ texts, pending }) => [texts.delete(MANIFEST), pending.add('roll-server')]);
-  const half = [runningEtcd('3.5.24'), runningEtcd('3.5.32', 'cp1'), interrupted, bundling('3.5.32', '3.6.13')];
-  expect(rollsOf(planned(after(RUNNING, ...half))).slice(0, 2)).toEqual(each('roll-etcd', ['cp2', 'cp3']));
+const API_MANIFEST = '/etc/kubernetes/manifests/kube-apiserver.yaml';
+
+/** As a loss of power leaves a host on which these manifests were away for a restart. */
+const interrupted = (host, ...paths) =>
+  withFacts(host, (facts) => {
+    for (const path of paths) for (const files of [facts.texts, facts.present]) files.delete(path);
+    facts.pending.add('roll-server');
+    if (paths.includes(MANIFEST)) facts.etcdMembers = undefined;
+  });
+
+const UPGRADING = after(RUNNING, runningEtcd('3.5.24'), bundling('3.5.32', '3.6.13'));
+
+test.each([
+  ['is gone', interrupted('cp2', MANIFEST, API_MANIFEST)],
+  ['was moved by hand', withFacts('cp2', ({ texts, present }) => [texts.delete(MANIFEST), present.delete(MANIFEST)])],
+  [
+    'is empty',
+    withFacts('cp2', ({ texts, present }) => [texts.set(MANIFEST, { content: '' }), present.delete(MANIFEST)]),
+  ],
+])('with kubeadm, a member whose manifest %s starts with the patch release, and is upgraded later', (_, damage) => {
+  const plan = planned(after(UPGRADING, runningEtcd('3.5.32', 'cp1'), damage));
+  expect(plan.step('etcd:cp2').summary).toBe('Start etcd 3.5.32 on its existing data');
+  expect(plan.step('roll-server:cp2').summary).toMatch(/^Restart etcd/);
+  expect(plan.before('roll-server:cp1')).toEqual(expect.arrayContaining(['etcd:cp2', 'roll-etcd:cp3']));
+});
+
+test('with kubeadm, an API server that an interrupted restart left down is back before another goes', () => {
+  const plan = planned(after(UPGRADING, runningEtcd('3.5.32', 'cp3'), interrupted('cp3', API_MANIFEST)));
+  expect(rollsOf(plan).slice(0, 3)).toEqual(each('roll-etcd', ['cp3', 'cp1', 'cp2']));
+});
+
+test('with kubeadm, a member can be replaced in an upgrade that has no way back', () => {
+  const begun = [runningEtcd('3.6.13', 'cp1'), interrupted('cp2', MANIFEST), replacing('cp2')];
+  const plan = planned(after(UPGRADING, ...begun));
+  expect([plan.refused, plan.matching(/^(roll-etcd|etcd-remove)/)]).toEqual([
+    false,
+    ['etcd-remove:cp2', 'roll-etcd:cp3'],
+  ]);
+});
+
+test("with kubeadm, a recovery looks at the survivor's version alone", () => {
+  const situation = after(UPGRADING, runningEtcd('3.5.32', 'cp1'));
+  expect(skewFindings(situation, situation.hosts[0])).toEqual([]);
+  expect(skewFindings(situation, situation.hosts[1])).toMatchObject([{ id: 'version-skew' }]);
+});
+
+test.each([
+  ['3.5.24', '3.5.24', ['error']],
+  ['3.5.24', '3.6.13', ['warning']],
+  ['3.5.32', '3.5.32', []],
+])("Karmada's etcd %s beside the cluster's %s gives %j", (karmada, own, severities) => {
+  const etcd = { spec: { template: { spec: { containers: [{ image: `example:5000/etcd:${karmada}-0` }] } } } };
+  const karmadaFacts = {
+    namespace: 'karmada-system',
+    objects: new Map([['StatefulSet etcd', etcd]]),
+    note: {},
+    pki: {},
+  };
+  const { cluster, ...situation } = after(UPGRADING, runningEtcd(own));
+  const spec = { ...cluster.spec, karmada: { namespace: 'karmada-system' } };
+  const findings = karmadaObjections({ ...situation, cluster: { ...cluster, spec }, karmadaFacts }, { leaving: [] });
+  expect(findings.map(({ severity }) => severity)).toEqual(severities);
 });
 
 test('with kubeadm, --limit upgrades no member while another lacks the patch release', () => {
@@ -130,3 +190,9 @@ test.each([
   ['1.33.13', '1.34.9'],
   ['1.34.1', '1.35.0'],
 ])('with K3s, %s may become %s', (from, to) => expect(upgrade(from, to).findings).toEqual([]));
+
+test('with K3s, an upgrade that has begun may be finished', () => {
+  const newer = withFacts('cp1', (facts) => Object.assign(facts.own, { version: '1.34.3+k3s1' }));
+  const plan = planned(after(k3s.built(clusterOn('1.33.4')), newer, k3s.refiled(clusterOn('1.34.3'))));
+  expect([plan.refused, plan.findings]).toMatchObject([false, [{ id: 'version-skew', severity: 'warning' }]]);
+});

@@ -50,6 +50,13 @@ test('a kernel that has its modules gets no package', () => {
   expect(prepare({ file: ONLINE, facts }).names).not.toContain('packages');
 });
 
+test('a node that runs without a module gets no package, which might not be had', () => {
+  const lacking = { ...ROCKY_10, modules: loaded('overlay', 'br_netfilter') };
+  const running = { ...lacking, units: new Map([['kubelet', { active: true, enabled: true }]]) };
+  expect(prepare({ file: ONLINE, facts: lacking }).names).toContain('packages');
+  expect(prepare({ file: ONLINE, facts: running }).names).not.toContain('packages');
+});
+
 const site = (file, facts, ...more) =>
   after(bare(clusterOf(1, 1, { file })), having('w1', { ...ROCKY_10, ...facts }), ...more);
 const ERROR = ['error kernel-module-missing w1'];
