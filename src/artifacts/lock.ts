@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Cluster } from '../config/cluster.js';
 import { readBounded } from '../config/read.js';
-import { error, InputError } from '../findings.js';
+import { error, InputError, messageOf } from '../findings.js';
 import { addonFileSchema, digestSchema, imageSchema, programSchema } from './manifest.js';
 
 export const LOCK_FORMAT = 1;
@@ -47,8 +47,10 @@ export function readLock(file: string): Lock | undefined {
   let json: { format?: unknown; checksums?: unknown } | null;
   try {
     json = JSON.parse(`${content.bytes}`.replace(/^\ufeff/, ''));
-  } catch {
-    throw damaged(content.bytes.includes('<<<<<<<') ? 'has a merge conflict in it' : 'is not JSON');
+  } catch (cause) {
+    throw damaged(
+      content.bytes.includes('<<<<<<<') ? 'has a merge conflict in it' : `is not JSON: ${messageOf(cause)}`,
+    );
   }
   if (Number(json?.format) > LOCK_FORMAT)
     throw new InputError(

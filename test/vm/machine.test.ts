@@ -11,6 +11,9 @@ const SYSCTLS = {
   'vm.swappiness': '7',
 };
 
+/** One from fstab, and one from zram-tools. */
+const SWAP = '/dev/vdb\n/dev/zram0';
+
 // Each look costs the emulated machine seconds of the work that is being waited for.
 const patiently = (check) => vi.waitFor(check, { timeout: 900_000, interval: 10_000 });
 
@@ -22,14 +25,14 @@ describe('a virtual machine', () => {
   let vm: TestLab;
   let failed = false;
   const run = (line: string) => on(vm, 'cp1', line);
-  const swap = () => run('tail -n +2 /proc/swaps | cut -d" " -f1');
+  const swap = () => run('tail -n +2 /proc/swaps | cut -d" " -f1 | sort');
   const modules = async () => (await run('cut -d" " -f1 /proc/modules')).split('\n');
   const clockAhead = async () => Number(await run('date +%s')) - Date.now() / 1000;
   const ufwRules = () => run('ufw status');
 
   beforeAll(async () => {
     vi.stubEnv('KEELSON_TIME_SCALE', '5');
-    vm = await startVm();
+    vm = await startVm({ packages: ['zram-tools'] });
     await run('ufw allow 22/tcp && ufw --force enable');
     await editFile(vm, (spec) => {
       // What the lab's file turns off for the sake of a shared kernel and disk keeps its default here.
@@ -80,7 +83,7 @@ describe('a virtual machine', () => {
 
   test('starts with cgroup v2, swap, a wrong clock, no modules and a closed firewall', async () => {
     expect(await run('stat -fc %T /sys/fs/cgroup')).toBe('cgroup2fs');
-    expect(await swap()).toBe('/dev/vdb');
+    await patiently(async () => expect(await swap()).toBe(SWAP));
     expect(await clockAhead()).toBeGreaterThan(CLOCK_AHEAD_SECONDS - 600);
     expect(await modules()).not.toContain('ip_vs');
     expect(await ufwRules()).toMatch(/^Status: active$/m);
@@ -117,7 +120,7 @@ describe('a virtual machine', () => {
 
   test('has its swap and its closed firewall again after `reset`', async () => {
     expect(await vm.keelson(['reset', '--confirm', 'lab', '--json'])).toMatchObject({ code: 0 });
-    expect(await swap()).toBe('/dev/vdb');
+    expect(await swap()).toBe(SWAP);
     expect(await run('ufw show added | grep ^ufw')).toBe('ufw allow 22/tcp');
     expect(await run('ip -o link')).not.toContain('kube-ipvs0');
   });

@@ -46,6 +46,7 @@ async function calicoNode(at, tools) {
     ...(await withLibraries(host, ['usr/bin/bash', 'usr/bin/ip'])),
     ...(await packetFilters(tools)),
     ...placed((name) => join(runit, name), 'usr/local/bin', 'runsvdir', 'runsv', 'sv', 'svlogd'),
+    ...tree(at('lib'), 'usr/lib'),
     ...tree(at('filesystem/etc'), 'etc'),
     ...tree(at('filesystem/sbin'), 'usr/sbin'),
     ...placed(at, 'usr/bin', 'calico-node', 'mountns'),
