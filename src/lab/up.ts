@@ -10,6 +10,7 @@ import { clusterFile } from './cluster-file.js';
 import { generateKey, installDisk } from './disk.js';
 import { down } from './down.js';
 import { requirePrograms, requireRoot } from './machine.js';
+import { loadModules } from './modules.js';
 import { createNetwork, hasNetwork } from './network.js';
 import { powerOn, waitForSshd } from './power.js';
 import { inParallel, type Progress } from './run.js';
@@ -48,6 +49,7 @@ async function writeFiles(lab: Lab): Promise<void> {
 /** Makes the parts of a lab that a reboot of the machine loses. */
 export async function startRuntime(lab: Lab): Promise<void> {
   await rm(lab.runtime, { recursive: true, force: true });
+  await loadModules();
   await createNetwork(lab);
   await writeDialer(lab);
   await mkdir(toolsOf(lab));

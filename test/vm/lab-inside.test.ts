@@ -44,6 +44,7 @@ describe('the lab on a machine with cgroup v2', () => {
     expect(await run('stat -fc %T /sys/fs/cgroup')).toBe('cgroup2fs');
     await keelson('lab up --control-planes 1 --workers 1 --dir .lab');
     const stdout = await run(`${KEELSON} lab ssh w1 --dir .lab -- cat /sys/fs/cgroup/cgroup.controllers`);
+    expect(await run('cat /proc/sys/net/bridge/bridge-nf-call-iptables')).toBe('0');
     expect(stdout.trim().split(' ')).toEqual(expect.arrayContaining(['cpu', 'cpuset', 'memory', 'pids']));
   });
 

@@ -54,12 +54,12 @@ describe('Calico on hosts whose default route is on another interface', () => {
     await lab.control('stop', 'w1');
     await lab.control('start', 'w1');
     await becomesHealthy(lab);
+    await kubectl(lab, 'wait', '--for=condition=Available', 'tigerastatus/calico', '--timeout=180s');
     await meshConnects(lab, HOSTS);
     await expectNoSteps(lab);
   });
 
   test('leaves no trace after a reset', async () => {
-    expect(await kubectl(lab, 'get', 'tigerastatus', 'calico')).toMatch(/calico +True/);
     succeeded(await lab.keelson(['reset', '--confirm', 'lab', '--yes', '--json']));
     const network = await exec([
       'nsenter',
