@@ -3,7 +3,7 @@ import type { Distribution, KeyFile, Progress, SeparatePrograms } from '../distr
 import { documents } from '../distros/documents.js';
 import { ENCRYPTION_CONFIG, KUBELET_KUBECONFIG, PATCHES } from '../distros/kubeadm/paths.js';
 import { staleComponents } from '../distros/kubeadm/recipes.js';
-import { stopPods } from '../distros/kubeadm/static-pods.js';
+import { patchEtcd, stopPods } from '../distros/kubeadm/static-pods.js';
 import { ETCD_CLIENT_PORT } from '../facts/etcd.js';
 import type { HostFacts, Seen } from '../facts/host.js';
 import type { Run } from '../lifecycle/context.js';
@@ -62,7 +62,7 @@ export function adopting(base: Distribution & SeparatePrograms): Distribution {
       credentials: { controlPlane, etcd: member, authority: isServer && own.credentials.authority },
       node: facts.present.has(KUBELET_KUBECONFIG) || isServer,
       etcd: own.etcd || hasHaEtcd(facts),
-      versions: { ...own.versions, etcd: etcd?.version },
+      versions: { ...own.versions, etcd: etcd?.version ?? own.versions.etcd },
     };
   }
 
@@ -100,6 +100,7 @@ export function adopting(base: Distribution & SeparatePrograms): Distribution {
         await stopHaEtcd(run, host, isControlPlane(host) ? ['kube-apiserver'] : []);
       await base.restartComponents(run, host, components);
     },
+    patchEtcd: (run, host, image) => patchEtcd(run, host, image, hasHaEtcd(host.facts) ? HA_ETCD : undefined),
     retireEtcd: (run, host) => stopHaEtcd(run, host, []).then(() => base.retireEtcd(run, host)),
     async joinWorker(run, host) {
       await run.remote(host).run(sh`mkdir -p -m 700 ${RUN_DIRECTORY}\n${writeFile(OWN_CERTIFICATE)}`);

@@ -2,8 +2,8 @@ import { CRI_SOCKET } from '../distros/kubeadm/kubelet-config.js';
 import type { Seen } from '../facts/host.js';
 import { removeContainers } from '../host/teardown.js';
 import { NODES } from '../kube/objects.js';
-import { type ClusterStep, type Goal, hostStep, type Run, stepIds } from '../lifecycle/context.js';
-import { softwareOf } from '../lifecycle/software.js';
+import { type ClusterStep, hostStep, type Run, type Situation, stepIds } from '../lifecycle/context.js';
+import { imagesFor } from '../lifecycle/software.js';
 import { runJob } from '../remote/jobs.js';
 import { sh } from '../remote/shell.js';
 
@@ -15,8 +15,8 @@ const ofPods = (...flags: string[]) => sh`docker ps ${flags} --filter label=io.k
  * proves an undone move. containerd runs the CNI and whatever else is bound to the host, perhaps with no registry.
  * It keeps those that it has, as Docker's copy would have another digest.
  */
-export function shareImagesStep(goal: Goal, host: Seen): ClusterStep {
-  const names = softwareOf(goal, host).images.map(({ name }) => name);
+export function shareImagesStep(situation: Situation, host: Seen): ClusterStep {
+  const names = imagesFor(situation, host).map(({ name }) => name);
   const script = sh`for image in ${names}; do ctr -n k8s.io images export - "$image" | docker load; done
     held=" $(ctr -n k8s.io images ls -q | xargs) "
     for container in $(${ofPods('-q')}); do docker inspect -f '{{.Image}}' "$container"; done | sort -u | while read -r id; do

@@ -5,7 +5,7 @@ import { type Cluster, type Host, isEtcd } from '../config/cluster.js';
 import { VERSION_DATA } from '../config/version-data.js';
 import { leadsTo, needsPatchFirst } from '../etcd/upgrade-rules.js';
 import { type Finding, findingsOf, info } from '../findings.js';
-import { wantedEtcd } from './etcd-patch.js';
+import { wantedEtcd } from './etcd-versions.js';
 
 export interface Machine {
   host: Host;

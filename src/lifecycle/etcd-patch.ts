@@ -1,28 +1,17 @@
 import semver, { type SemVer } from 'semver';
-import type { BundleImage, Manifest } from '../artifacts/manifest.js';
-import { select } from '../artifacts/select.js';
+import { isLeftAlone } from '../adopt/inherited.js';
+import type { BundleImage } from '../artifacts/manifest.js';
 import { isEtcd } from '../config/cluster.js';
-import type { Distribution } from '../distros/distribution.js';
-import { leadsTo, needsPatchFirst } from '../etcd/upgrade-rules.js';
+import { leadsTo } from '../etcd/upgrade-rules.js';
 import type { Seen } from '../facts/host.js';
-import type { Goal, Situation } from './context.js';
+import type { Situation } from './context.js';
+import { etcdVersionOf, needsEtcdPatch, wantedEtcd } from './etcd-versions.js';
 import { hasEtcdData } from './standing.js';
 
 /*
  * A minor version of etcd may follow only a late patch release of the one before. Members that are older get that
  * release first, in the same run.
  */
-
-export const wantedEtcd = (manifest: Manifest): SemVer | null =>
-  semver.coerce(select(manifest, 'images', { component: 'etcd' })?.version);
-
-export const etcdVersionOf = (distribution: Distribution, { facts }: Seen): SemVer | null =>
-  semver.coerce(distribution.progress(facts).versions.etcd);
-
-export function needsEtcdPatch({ manifest, distribution }: Pick<Goal, 'manifest' | 'distribution'>, host: Seen) {
-  const [running, wanted] = [etcdVersionOf(distribution, host), wantedEtcd(manifest)];
-  return running !== null && wanted !== null && needsPatchFirst(running, wanted);
-}
 
 /** The members whose data is kept, with those that are about to leave. */
 export const keptMembers = (situation: Situation): Seen[] =>
@@ -37,7 +26,8 @@ function wasInterrupted(situation: Situation, host: Seen, wanted: SemVer): boole
 
 /** The image that the member has to run first. Nothing if it needs none, or if the bundle lacks it. */
 export function etcdPatchImage(situation: Situation, host: Seen): BundleImage | undefined {
-  const wanted = isEtcd(host) && hasEtcdData(situation, host) && wantedEtcd(situation.manifest);
+  if (!isEtcd(host) || !hasEtcdData(situation, host) || isLeftAlone(situation.cluster, host)) return undefined;
+  const wanted = wantedEtcd(situation.manifest);
   if (!wanted || !(needsEtcdPatch(situation, host) || wasInterrupted(situation, host, wanted))) return undefined;
   return situation.manifest.images.find(({ component, arch, version }) => {
     const patch = component === 'etcd' && arch === host.facts.arch && semver.coerce(version);

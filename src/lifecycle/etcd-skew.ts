@@ -1,12 +1,13 @@
 import semver, { type SemVer } from 'semver';
-import { isInherited } from '../adopt/inherited.js';
+import { isLeftAlone } from '../adopt/inherited.js';
 import { isEtcd } from '../config/cluster.js';
 import { prerequisiteOf } from '../etcd/upgrade-rules.js';
 import type { Seen } from '../facts/host.js';
 import { error, type Finding } from '../findings.js';
 import { namesOf } from '../util/text.js';
 import type { Situation } from './context.js';
-import { etcdPatchImage, etcdVersionOf, keptMembers, needsEtcdPatch, wantedEtcd } from './etcd-patch.js';
+import { etcdPatchImage, keptMembers } from './etcd-patch.js';
+import { etcdVersionOf, needsEtcdPatch, wantedEtcd } from './etcd-versions.js';
 import { hasEtcdData } from './standing.js';
 
 export const pathBetween = (major: number, from: number, to: number): string =>
@@ -28,7 +29,8 @@ function patchObstacle(situation: Situation, behind: Seen[]): string | undefined
     ...behind.filter((host) => leaving.includes(host) || !isEtcd(host)),
   ];
   if (moving.length > 0) return `The run that upgrades it cannot also add or remove members: ${namesOf(moving)}.`;
-  if (behind.some(isInherited)) return 'The run that takes the cluster over cannot upgrade it twice.';
+  const inherited = behind.filter((host) => isLeftAlone(situation.cluster, host));
+  if (inherited.length > 0) return `This run would upgrade it without taking over ${namesOf(inherited)}.`;
   return behind.every((host) => etcdPatchImage(situation, host)) ? undefined : 'The bundle has no such image.';
 }
 
@@ -49,6 +51,7 @@ function memberFindings(situation: Situation, wanted: SemVer, survivor?: Seen): 
   const behind = kept.filter((host) => needsEtcdPatch(situation, host));
   // Once a member has the new minor version there is no way back, so the rest may follow.
   if (behind.length === 0 || newest.minor === wanted.minor) return [];
+  if (situation.hosts.filter(isEtcd).every((host) => isLeftAlone(situation.cluster, host))) return [];
   const obstacle = survivor ? 'A recovery does not upgrade it.' : patchObstacle(situation, behind);
   if (!obstacle) return [];
   const least = prerequisiteOf(wanted);

@@ -11,9 +11,8 @@ import { outdated, type Program, programSteps, staged, switchSteps } from '../ho
 import { type Setup, setupSteps } from '../host/setup.js';
 import { isActive } from '../host/units.js';
 import { type ClusterStep, type Goal, type Situation, STEP, stepIds } from './context.js';
-import { etcdPatchImage } from './etcd-patch.js';
 import { needing } from './sequence.js';
-import { softwareOf } from './software.js';
+import { imagesFor, softwareOf } from './software.js';
 import type { Standing } from './standing.js';
 
 /** The steps that a host needs before its kubelet may start. A runtime that starts with it gets its images later. */
@@ -59,8 +58,7 @@ export function hostWork(situation: Situation, standing: Standing, host: Seen): 
   const waiting = [...runtime, ...programs].filter(waits);
   const renewed = new Set([...runtime, ...programs].map((program) => program.serves));
   const fetches = hostsFetch(situation.cluster.spec);
-  const patchImage = etcdPatchImage(situation, host);
-  const images = imageSteps(situation.cluster, host, patchImage ? [...software.images, patchImage] : software.images);
+  const images = imageSteps(situation.cluster, host, imagesFor(situation, host));
   const postponed = traitsOf(situation.cluster.spec).oneService && !member;
   const installed = () => [
     ...programSteps('runtime-programs', host, deliveries(runtime), fetches),

@@ -1,4 +1,4 @@
-import { EXTRA } from '../artifacts/manifest.js';
+import { type BundleImage, EXTRA } from '../artifacts/manifest.js';
 import { select, type Wanted } from '../artifacts/select.js';
 import type { Running } from '../artifacts/source.js';
 import { backupPrograms } from '../backup/timer.js';
@@ -11,7 +11,8 @@ import { canInstall, missingHelpers, osOf, packagesFor } from '../host/packages.
 import { helpersOf } from '../host/preparation.js';
 import { resolvePrograms } from '../host/programs.js';
 import { memoised } from '../util/memo.js';
-import type { Goal, Observation } from './context.js';
+import type { Goal, Observation, Situation } from './context.js';
+import { etcdPatchImage } from './etcd-patch.js';
 import { SMOKE_IMAGE } from './smoke-test.js';
 
 /** What the host's roles need. */
@@ -59,6 +60,12 @@ export const softwareOf = memoised((goal: Goal, host: Seen) => {
     helpers: helpersOf(cluster, host),
   };
 });
+
+/** Those of the host's roles, and that of a patch release which its etcd member needs first. */
+export function imagesFor(situation: Situation, host: Seen): BundleImage[] {
+  const [{ images }, patch] = [softwareOf(situation, host), etcdPatchImage(situation, host)];
+  return patch ? [...images, patch] : images;
+}
 
 function lacking(goal: Goal, host: Seen): string[] {
   const { cluster, manifest } = goal;

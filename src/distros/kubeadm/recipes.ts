@@ -5,7 +5,7 @@ import { STATE_DIRECTORY } from '../../facts/files.js';
 import type { HostFacts, Seen } from '../../facts/host.js';
 import { diffOf, type Setup } from '../../host/setup.js';
 import type { Goal } from '../../lifecycle/context.js';
-import { needsEtcdPatch } from '../../lifecycle/etcd-patch.js';
+import { needsEtcdPatch } from '../../lifecycle/etcd-versions.js';
 import { isAsBuilt } from '../../lifecycle/settings.js';
 import { type TextFile, writeFile } from '../../remote/files.js';
 import { type Script, sh } from '../../remote/shell.js';

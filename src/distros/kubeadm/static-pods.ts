@@ -98,23 +98,29 @@ function restartPods(run: Run, host: Seen, pods: string[]) {
   );
 }
 
-/** The manifests are reused, since the host's kubeadm may be the next version's, and would write that version's flags. */
-export function patchEtcd(run: Run, host: Seen, image: string) {
+/**
+ * The manifests are reused, since the host's kubeadm may be the next version's, and would write that version's flags.
+ * Another installer may have given etcd's another name.
+ */
+export function patchEtcd(run: Run, host: Seen, image: string, etcdManifest = manifestOf('etcd')) {
   const beside = ['kube-apiserver'].filter((pod) => podPaths(pod).some((path) => host.facts.texts.has(path)));
+  const pathOf = (pod: string) => (pod === 'etcd' ? etcdManifest : manifestOf(pod));
   // The kubelet ignores a name that begins with a dot.
-  const draftOf = (pod: string) => manifestOf(pod).replace(/[^/]+$/, '.$&');
-  const draft = (pod: string) =>
-    sh`source=${manifestOf(pod)}; [ -s "$source" ] || source=${copyPath(pod)}; cp -a "$source" ${draftOf(pod)}`;
-  const putBack = (pod: string) => restart([pod], sh`mv -f ${draftOf(pod)} ${manifestOf(pod)}`);
+  const draftOf = (pod: string) => pathOf(pod).replace(/[^/]+$/, '.$&');
+  // The next run starts from the copy, should a loss of power leave the host without the manifest.
+  const keepCopy = (pod: string) =>
+    sh`[ ! -s ${pathOf(pod)} ] || cp -a ${pathOf(pod)} ${copyPath(pod)}; sync ${copyPath(pod)}`;
+  const putBack = (pod: string) => restart([pod], sh`mv -f ${draftOf(pod)} ${pathOf(pod)}`);
   const pods = ['etcd', ...beside];
   const script = sh`systemctl start containerd kubelet; ${noteBroken}
-    ${pods.map(draft)}
+    ${makeFolder(posix.dirname(copyPath('etcd')))}
+    ${pods.map((pod) => sh`${keepCopy(pod)}; cp -a ${copyPath(pod)} ${draftOf(pod)}`)}
     sed -Ei ${`s|^([ -]*image: ).*|\\1${image}|`} ${draftOf('etcd')}
     sync ${pods.map(draftOf)}
     ${beside.map((pod) => stopPods([pod]))}
+    rm -f ${etcdManifest}
     ${putBack('etcd')}
-    ${makeFolder(posix.dirname(copyPath('etcd')))}
-    cp -a ${manifestOf('etcd')} ${copyPath('etcd')}; sync ${copyPath('etcd')}
+    ${keepCopy('etcd')}
     ${beside.map(putBack)}`;
   return runJob(run.remote(host), { name: 'restart', script, seconds: 300 });
 }

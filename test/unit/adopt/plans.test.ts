@@ -38,7 +38,8 @@ describe.each([{}, { ha: true }, { ha: true, docker: true }])('a cluster of the 
     const plan = planned(situationOf(await foreign(shape), upgrade));
     const nodes = ['cp1', 'cp2', 'cp3', 'w1', 'w2'].map((name) => `roll-node:${name}`);
     expect(errorsOf(plan)).toEqual([]);
-    expect(plan.disruptive).toEqual([1, 2, 3].map((n) => `roll-server:cp${n}`).concat(nodes, 'shared:kube-proxy'));
+    const servers = ['roll-etcd', 'roll-server'].flatMap((step) => [1, 2, 3].map((n) => `${step}:cp${n}`));
+    expect(plan.disruptive).toEqual([...servers, ...nodes, 'shared:kube-proxy']);
     expect(plan.before('roll-server:cp1')).toEqual(
       expect.arrayContaining(['encryption:cp1', 'etcd-snapshot', 'images:w2']),
     );
@@ -68,7 +69,7 @@ test("kubeadm-ha's pods give way inside the steps that can be undone", async () 
 
 test('Docker has the new images before a control plane restarts, and its pods stop before containerd takes over', async () => {
   const plan = planned(situationOf(await foreign({ docker: true }), upgrade));
-  expect(plan.before('roll-server:cp1')).toContain('share-images:cp1');
+  expect(plan.before('roll-etcd:cp1')).toContain('share-images:cp1');
   expect(partsOf(plan, 'w1').join()).toMatch(
     /^Stop the pods in Docker.*restart containerd.*restart the kubelet.*new runtime/,
   );
@@ -82,6 +83,13 @@ test.each([
   ['a label', (file) => Object.assign(file.hosts[4].labels, { disk: 'nvme' }), 0],
 ])('%s takes over as many hosts as it concerns', async (_, edit, hosts) => {
   expect(planned(situationOf(recorded(await foreign()), edit)).matching(/^roll-node/)).toHaveLength(hosts);
+});
+
+test('one member is not upgraded while the others are left on an etcd that it may not follow', async () => {
+  const oneServer = (file) => Object.assign(file.hosts[0], { kubelet: { maxPods: 50 } });
+  expect(errorsOf(planned(situationOf(recorded(await foreign()), oneServer)))).toMatchObject([
+    { id: 'version-skew', message: expect.stringContaining('cp2, cp3') },
+  ]);
 });
 
 test('keys that someone left on a worker do not make it a server that steps down', async () => {

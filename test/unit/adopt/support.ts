@@ -135,8 +135,11 @@ export function situationOf(survey, edit = (_file) => {}, config = described(sur
   const hosts = survey.read.map((host) => ({ ...host, name: listed(host) }));
   const situation = refiled(cluster)({ ...bare(cluster), hosts });
   const nodes = new Map(survey.api.nodes.map((node) => [node.metadata.name, node]));
+  const etcd = situation.manifest.images.find(({ component }) => component === 'etcd');
+  const patch = { ...etcd, version: '3.5.32', name: 'registry.example/k8s/etcd:v3.5.32' };
   return {
     ...situation,
+    manifest: { ...situation.manifest, images: [...situation.manifest.images, patch] },
     hosts: situation.hosts.map((host) => recognised(cluster, host)),
     api: { nodes, hasDns: false, awaitingCertificate: new Set(), littered: false, recipes: {} },
   };

@@ -61,5 +61,8 @@ test('a control plane that becomes a worker too is opened to pods and load balan
 
 test('a missing annotation alone is patched', () => {
   const changes = markChanges(host(), { runtime: 'containerd' }, marked(host()));
-  expect(changes).toMatchObject({ diff: '', patch: { metadata: { annotations: { runtime: 'containerd' } } } });
+  expect(changes).toMatchObject({
+    diff: '+annotation runtime=containerd\n',
+    patch: { metadata: { annotations: { runtime: 'containerd' } } },
+  });
 });
