@@ -85,12 +85,16 @@ export function imageSteps({ spec }: Cluster, host: Seen, wanted: BundleImage[])
   ];
 }
 
-/** Earlier versions of the wanted images are left to the kubelet, which collects them when space is short. */
-export function unpinSteps(host: Seen, wanted: BundleImage[]): ClusterStep[] {
+/**
+ * Earlier versions of the wanted images are left to the kubelet, which collects them when space is short. `imported`
+ * are those that this run pins, of which some may be needed only on the way.
+ */
+export function unpinSteps(host: Seen, wanted: BundleImage[], imported: BundleImage[]): ClusterStep[] {
   const untagged = (name: string) => name.replace(/:[^:/]*$/, '');
   const superseded = (name: string) =>
     wanted.some((image) => untagged(image.name) === untagged(name)) && !wanted.some((image) => image.name === name);
-  const names = [...host.facts.images].flatMap(([name, { pinned }]) => (pinned && superseded(name) ? name : []));
+  const found = [...host.facts.images].flatMap(([name, { pinned }]) => (pinned ? name : []));
+  const names = [...new Set([...found, ...imported.map(({ name }) => name)])].filter(superseded);
   if (names.length === 0) return [];
   const script = (ctr: Script) =>
     sh`for image in ${names}; do ${ctr} -n k8s.io images label "$image" io.cri-containerd.pinned= >/dev/null; done`;

@@ -4,7 +4,7 @@ import { type Finding, warning } from '../findings.js';
 import { unpinSteps } from '../host/images.js';
 import type { ClusterStep, Situation } from './context.js';
 import { nameSteps } from './name-steps.js';
-import { softwareOf } from './software.js';
+import { imagesFor, softwareOf } from './software.js';
 import type { Standing } from './standing.js';
 
 /** Nodes that this run cannot move to another endpoint, since they do not answer or have left the file. */
@@ -19,7 +19,7 @@ export function leftoverSteps(situation: Situation, standing: Standing): Cluster
   const stranded = strandedNodes(situation, standing).length > 0;
   return managedHosts(situation).flatMap((host) => [
     ...(stranded && servesFormerAddress(cluster, host) ? [] : retireEndpointSteps(cluster, host, standing.ghosts)),
-    ...unpinSteps(host, softwareOf(situation, host).images),
+    ...unpinSteps(host, softwareOf(situation, host).images, imagesFor(situation, host)),
   ]);
 }
 

@@ -45,6 +45,8 @@ test.each([
   expect(plan.before('roll-etcd:cp1')).toEqual(expect.arrayContaining(['etcd-snapshot', ...each('images')]));
   expect(plan.before('roll-server:cp1')).toEqual(expect.arrayContaining(each('roll-etcd')));
   expect(plan.step('images:cp1').uses.images.map(({ version }) => version)).toEqual([to, patch]);
+  expect(plan.step('unpin:cp1').summary).toContain('1 older image');
+  expect(plan.before('unpin:cp1')).toContain('roll-server:cp3');
 });
 
 test.each([
