@@ -134,7 +134,9 @@ export async function troublesOf(api: KubeClient, namespaces: string[], document
     const events = (await api.list<Event>(`${root}/events?fieldSelector=type%3DWarning`)).filter(({ involvedObject }) =>
       isOwn(involvedObject.name),
     );
-    events.sort((a, b) => (a.lastTimestamp ?? '').localeCompare(b.lastTimestamp ?? ''));
+    // Failed probes repeat all the time, and would crowd out the event that has their cause.
+    const isCause = ({ reason }: Event) => Number(reason !== 'Unhealthy');
+    events.sort((a, b) => isCause(a) - isCause(b) || (a.lastTimestamp ?? '').localeCompare(b.lastTimestamp ?? ''));
     lines.push(
       ...events
         .slice(-6)
@@ -146,8 +148,9 @@ export async function troublesOf(api: KubeClient, namespaces: string[], document
       ({ metadata, status }) =>
         isOwn(metadata.name) && status.phase !== 'Succeeded' && !status.containerStatuses?.every(({ ready }) => ready),
     );
-    // A pod that keeps ending is the likelier cause, and the others may only wait for it.
-    stuck.sort((a, b) => restartsOf(b) - restartsOf(a));
+    // A pod that keeps ending or cannot start is the likelier cause, and those that run may only wait for it.
+    const runs = ({ status }: Pod) => Number(status.phase === 'Running');
+    stuck.sort((a, b) => restartsOf(b) - restartsOf(a) || runs(a) - runs(b));
     for (const pod of stuck.slice(0, PODS_SHOWN)) lines.push(...(await podReport(api, `${root}/pods`, pod)));
   }
   return lines;
