@@ -92,7 +92,7 @@ describe('K3s', () => {
   test("is built from the page's settings, and gets new tokens and certificates", async () => {
     const identity = join(lab.dir, 'identity');
     const type = (lines) => typeIn(lab, lines, { env: { KEELSON_AGE_IDENTITY: identity } });
-    await merge(lab, blockOf('docs/k3s.md', 'distribution: k3s', { '192.0.2.10': VIP }));
+    await merge(lab, blockOf('docs/k3s.md', 'distribution: k3s', { [EXAMPLE_VERSION]: '1.34.3', '192.0.2.10': VIP }));
     await editFile(lab, (spec) => Object.assign(spec, { secrets: { recipients: [newIdentity(identity)] } }));
     const generate = 'keelson secrets generate secrets/k3s-token.age';
     await type([generate, 'keelson apply']);
